@@ -1,9 +1,10 @@
 """Generated and damaged input gives a result or an APL error.
 
-For a long run, on Linux: python tests/test_fuzz.py FUZZER SECONDS [FIRST_SEED]
+For a long run, on Linux: python tests/test_fuzz.py FUZZER CPU_SECONDS [FIRST_SEED]
 """
 
 import contextlib
+import gc
 import random
 import signal
 import sys
@@ -12,9 +13,12 @@ import time
 import traceback
 
 import pytest
-from fuzzers import folders, scripts, statements, workspaces
+from fuzzers import folders, scripts, statements, texts, workspaces
 
-FUZZERS = {e.__name__.partition(".")[2]: e for e in (statements, scripts, workspaces, folders)}
+FUZZERS = {
+    each.__name__.partition(".")[2]: each
+    for each in (statements, scripts, workspaces, folders, texts)
+}
 SECONDS_A_CASE, MOST_BYTES = 10, 4 << 30
 
 
@@ -24,7 +28,8 @@ def shown(text):
 
 
 @pytest.mark.parametrize(
-    ("name", "cases"), [("statements", 800), ("scripts", 25), ("workspaces", 120), ("folders", 80)]
+    ("name", "cases"),
+    [("statements", 800), ("scripts", 25), ("workspaces", 120), ("folders", 80), ("texts", 100)],
 )
 def test_fuzzer(name, cases, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -46,12 +51,15 @@ def long_run(fuzzer, seconds, first):
 
     resource.setrlimit(resource.RLIMIT_AS, (MOST_BYTES, MOST_BYTES))
     signal.signal(signal.SIGPROF, overdue)
-    end, seed, faults, notes = time.monotonic() + seconds, first, set(), []
-    while seed == first or time.monotonic() < end:
+    seed, accepted, faults, notes = first, 0, set(), []
+    while seed == first or time.process_time() < seconds:
         notes.clear()
+        if (seed - first) % 20 == 1:  # or each full collection would walk all that is imported
+            gc.collect()
+            gc.freeze()
         signal.setitimer(signal.ITIMER_PROF, SECONDS_A_CASE, 1)
         try:
-            fuzzer.case(random.Random(seed), lambda text: notes.append(text) or text)
+            accepted += fuzzer.case(random.Random(seed), lambda text: notes.append(text) or text)
         except (Exception, Overdue) as error:
             signal.setitimer(signal.ITIMER_PROF, 0)
             frame = traceback.extract_tb(error.__traceback__)[-1]
@@ -61,7 +69,8 @@ def long_run(fuzzer, seconds, first):
                 print(*traceback.format_exception(error, limit=-4), flush=True)
         seed += 1
     signal.setitimer(signal.ITIMER_PROF, 0)
-    print(seed - first, "cases,", len(faults), "kinds of fault")
+    print(f"{seed - first} cases in {time.process_time():.0f} s, {accepted} accepted,", end=" ")
+    print(len(faults), "kinds of fault")
 
 
 if __name__ == "__main__":
