@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from miniapl.classes.fixing import Fixing
 
 _CACHED_LENGTH = 20_000  # longer text is mostly data, which a cache would only keep alive
+_LATENT = "⎕LX"
 
 
 @functools.lru_cache(256)
@@ -65,12 +66,24 @@ def run_for_value(
             try:
                 last = run_unit(unit, Source(unit.text, file, line + unit.offset))
             except Restart as restart:
-                if next(running(), None) is not None:
+                if file == _LATENT or next(running(), None) is not None:
                     raise
-                restart.finish()
+                restart.replace()
+                run_latent()
             except (Jump, Abort):  # there is no function to branch in
                 pass
     return last
+
+
+def run_latent() -> None:
+    """Execute ⎕LX. Workspaces may load each other without end, so that must take no stack."""
+    while True:
+        try:
+            return run_script(session().latent, _LATENT)
+        except Restart as restart:
+            if next(running(), None) is not None:
+                raise
+            restart.replace()
 
 
 def is_require(text: str) -> bool:

@@ -8,7 +8,7 @@ kinds in order, so Python's stack is what links them.
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from enum import Enum
 from types import CodeType, FrameType
 from typing import Any
@@ -60,11 +60,10 @@ class Abort(Exception):
 
 
 class Restart(Abort):
-    """⎕LOAD or ⎕CLEAR, which has work to do once every running function has ended."""
+    """⎕LOAD or ⎕CLEAR, which replaces the workspace once every running function has ended."""
 
-    def finish(self) -> None:
-        for action in self.args:
-            action()
+    def __init__(self, replace: Callable[[], None]) -> None:
+        self.replace = replace
 
 
 class Frame:

@@ -2,11 +2,13 @@
 
 import os
 import re
+import traceback
 
 import pytest
 
 from miniapl import APLError, Workspace
 from miniapl.frontends.cli import main
+from miniapl.session.saving import storing
 
 
 @pytest.fixture(params=["off", "force"])
@@ -42,6 +44,20 @@ def test_the_latent_expression(ws, capsys):
     assert ws.run("≢⎕LX\n)xload w\n)load w") == "0\nw.miniapl loaded\nw.miniapl loaded\nhello\n"
     assert main(["w.miniapl"]) == 0
     assert capsys.readouterr().out == "hello\n"
+
+
+def test_workspaces_that_load_each_other_take_no_stack(ws, monkeypatch):
+    depths = []
+
+    def loader(name, plain=storing.loader):
+        depths.append(len(traceback.extract_stack()))
+        return plain(name)
+
+    monkeypatch.setattr(storing, "loader", loader)
+    ws.run("n←0 ⋄ go←{n=5:n ⋄ n+←1 ⋄ _←0 ⎕SAVE'w' ⋄ ⎕LOAD'w'} ⋄ ⎕LX←'go 0' ⋄ ⎕SAVE'w'")
+    assert ws.run(")load w") == "w.miniapl loaded\n5\n"
+    assert len(depths) == 5
+    assert max(depths) == depths[0]
 
 
 def test_saving_and_loading_in_a_function(ws):

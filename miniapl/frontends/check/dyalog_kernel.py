@@ -1,7 +1,7 @@
 """What it takes to repeat a notebook that Dyalog's kernel ran.
 
-Dyalog keeps `]box` and ⎕PP from one day to the next, and cells are run in any order, so a notebook
-does not say how its results were drawn. That is taken from the results themselves.
+Dyalog keeps `]box`, ⎕PP and ⎕PW from one day to the next, and cells are run in any order, so a
+notebook does not say how its results were drawn. That is taken from the results themselves.
 """
 
 from __future__ import annotations
@@ -25,6 +25,7 @@ _CHOICES = {
 _REPLY = re.compile(r"│?(?:(?:was|is) (?:on|off|-)|\]boxing o|.* saved ).*", re.IGNORECASE)
 _LONG = re.compile(r"[\d.]{6}")
 _LARGEST = 100_000  # characters, in a result that is worth drawing in every way
+_CONTINUED, _NARROWEST_PAGE, _MOST_BLANKS = " " * 6, 42, 3  # for results that are folded at ⎕PW
 _HEADER = re.compile(r"[\w∆⍙⎕(){}; ]+?(?:←[\w∆⍙⎕(){}; ]+)?")
 
 
@@ -39,7 +40,9 @@ class Drawing:
         if re.search("(?i)⎕PP[^⋄\n]*←", source):
             self.open.pop("pp", None)
 
-    def fit(self, draw: Callable[[], str], likeness: Callable[[str], float]) -> str:
+    def fit(
+        self, draw: Callable[[], str], likeness: Callable[[str], float], recorded: Sequence[str]
+    ) -> str:
         """Draw a result as like the recorded one as can be, and keep those choices for the next.
 
         `likeness` is 1 if the cell's output, with this text added, is as it was recorded.
@@ -47,12 +50,14 @@ class Drawing:
         best = draw()
         if len(best) > _LARGEST or likeness("") < 1 or (score := likeness(best)) == 1:
             return best
+        widths = _page_widths(recorded)
         load_system_names()
         kept = start = BOX_DEFAULTS | session().box | {"pp": str(VARIABLES["⎕PP"].get())}
         try:
             for choices in self._others(start, decimals="." in best):
                 _choose(choices)
-                text = draw()
+                folded = (_folded(draw, width) for width in widths)
+                text = next((each for each in folded if likeness(each) == 1), None) or draw()
                 # 0.5 is no sign of a lower ⎕PP, under which 0.5000001 would pass for it.
                 if likeness(text) > score and (choices["pp"] == start["pp"] or _LONG.search(text)):
                     best, kept, score = text, choices, likeness(text)
@@ -68,6 +73,27 @@ class Drawing:
         changes = [dict(zip(names, x)) for x in itertools.product(*[_CHOICES[x] for x in names])]
         for change in sorted(changes, key=lambda each: len(each.items() - current.items())):
             yield current | change
+
+
+def _page_widths(recorded: Sequence[str]) -> list[int]:
+    """Those at which the rows may have been folded, unless a cell has set ⎕PW.
+
+    The widest row falls short of it only if the rows of each strip ended in blanks.
+    """
+    if session().page_width or not any(row.startswith(_CONTINUED) for row in recorded):
+        return []
+    widest = max(map(len, recorded))
+    return [each for each in range(widest, widest + _MOST_BLANKS + 1) if each >= _NARROWEST_PAGE]
+
+
+def _folded(draw: Callable[[], str], width: int) -> str:
+    """Even under `]rows on`, which may not have been run when the cell was."""
+    state = session()
+    box, state.box, state.page_width = state.box, state.box | {"rows": "off"}, width
+    try:
+        return draw()
+    finally:
+        state.box, state.page_width = box, None
 
 
 def _choose(choices: dict[str, str]) -> None:

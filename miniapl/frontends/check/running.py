@@ -8,6 +8,7 @@ import re
 import tempfile
 import time
 from collections.abc import Generator, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from miniapl.display.output import REDRAW
@@ -193,7 +194,8 @@ class Run:
             self.workspace.run(source, output=output, name=place[0], line=place[1])
 
         self.drawing.notice(source)
-        token = REDRAW.set((lambda draw: self.drawing.fit(draw, likeness)) if drawn else None)
+        redraw = partial(self.drawing.fit, likeness=likeness, recorded=drawn)
+        token = REDRAW.set(redraw if drawn else None)
         try:
             with pictures_to(len):
                 run_within(limit, run)

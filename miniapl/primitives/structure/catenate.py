@@ -27,6 +27,7 @@ from miniapl.values.arrays import (
     bounds_of,
     common,
     empty,
+    from_data,
     prototype,
     shape_of,
 )
@@ -240,6 +241,8 @@ def _spread(data: Data, shape: Shape) -> Data:
 def joined(sources: Sequence[Array], data: Data) -> Array:
     """The array of `data`, which holds every item of these non-empty arrays and no other."""
     if data.dtype.kind == "O":
+        if any(source.kind == "c" for source in sources):  # decimal floats become binary
+            return as_array(from_data(data))
         return Array(data, None, None, max([source.depth for source in sources]))
     bounds = sources[0].bounds if data.dtype.kind in "iu" else None
     for source in sources:

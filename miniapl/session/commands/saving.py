@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 
+from miniapl.backends.scripts import run_latent
 from miniapl.errors import file_name_error, syntax_error
 from miniapl.runtime.context import Inside, session
 from miniapl.runtime.frames import frames
@@ -12,13 +13,7 @@ from miniapl.session.commands import command
 from miniapl.session.link.project import may_drop
 from miniapl.session.saving.copying import copy_from
 from miniapl.session.saving.finding import is_library, path_of
-from miniapl.session.saving.storing import (
-    loader,
-    name_workspace,
-    own_file,
-    run_latent,
-    write_workspace,
-)
+from miniapl.session.saving.storing import loader, name_workspace, own_file, write_workspace
 
 _VALUE_ERROR = 6
 _WORD = re.compile(r'"([^"]*)"|(\S+)')

@@ -75,11 +75,11 @@ def save_as(resumable: Value, name: Value) -> Value:
 @monad("⎕LOAD", "Load Workspace", example="{⍵:⎕LOAD'work' ⋄ 'not now'}0", pure=False)
 def load(name: Value) -> NoReturn:
     """End every running function, replace the workspace with a saved one, and execute its ⎕LX."""
-    from miniapl.session.saving.storing import loader, run_latent
+    from miniapl.session.saving.storing import loader
 
     with _as_domain_errors():
         replace = loader(_name(name, "⎕LOAD"))
-    raise Restart(replace, run_latent)
+    raise Restart(replace)
 
 
 def _copy(names: list[str] | None, workspace: Value) -> Value:

@@ -7,7 +7,6 @@ import zipfile
 from collections.abc import Callable
 from weakref import WeakKeyDictionary
 
-from miniapl.backends.scripts import run_script
 from miniapl.errors import APLError, file_name_error
 from miniapl.runtime.context import session
 from miniapl.runtime.registry import VARIABLES
@@ -83,7 +82,3 @@ def loader(name: str) -> Callable[[], None]:
         name_workspace(name)
 
     return replace
-
-
-def run_latent() -> None:
-    run_script(session().latent, "⎕LX")

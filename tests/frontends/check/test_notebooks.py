@@ -78,6 +78,17 @@ def test_what_differs_even_so(check, cells):
     assert check("a.ipynb", book(*cells))[1].endswith("a.ipynb: 0 passed, 1 failed\n")
 
 
+def test_a_result_may_be_folded_at_any_width(check):
+    def folded(last):
+        return cell("20⍴100", html("100 " * 11 + "\n      " + "100 " * 8 + f"{last}\n"))
+
+    boxed = ["┌" + "─" * 44, "│" + "a" * 44, "└" + "─" * 44, "      ──┐", "      aa│", "      ──┘"]
+    cells = [folded(100), cell("⊂46⍴'a'", html("\n".join(boxed))), cell("⎕PW", html("80\n"))]
+    assert check("a.ipynb", book(*cells)) == (0, "a.ipynb: 3 passed, 0 failed\n")
+    assert check("a.ipynb", book(folded(101)))[0] == 1
+    assert check("a.ipynb", book(cell("⎕PW←60"), folded(100)))[0] == 1
+
+
 def test_an_option_settles_the_boxing(check):
     text = book(cell("1(2 3)", html("┌─┬───┐\n│1│2 3│\n└─┴───┘\n")))
     assert check("a.ipynb", text, "--box", "off")[0] == 1
