@@ -14,7 +14,7 @@ from miniapl.display import numbers
 from miniapl.display.blocks import Block, from_codes, line_block, reserve_text
 from miniapl.runtime.limits import reserve
 from miniapl.values.arrays import Array, Data
-from miniapl.values.packed import Packed
+from miniapl.values.packed import Packed, offsets_of
 
 _MANY = 200  # integers, from which NumPy is the quicker
 _TEXT_BYTES = 64  # a number as a Python string
@@ -58,10 +58,8 @@ def _integer_rows(data: Data) -> Block:
 def integer_texts(data: Data) -> Packed:
     """Each item of a vector of 32-bit integers as text."""
     fields, lengths = _integer_fields(data.astype(np.int64))
-    offsets = np.zeros(len(data) + 1, np.int64)
-    np.cumsum(lengths, dtype=np.int64, out=offsets[1:])
     flat = fields.ravel()
-    return Packed(Array(np.compress(flat != ord(" "), flat)), offsets)
+    return Packed(Array(np.compress(flat != ord(" "), flat)), offsets_of(lengths))
 
 
 def _integer_codes(data: Data) -> Data:

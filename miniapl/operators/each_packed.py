@@ -2,7 +2,8 @@
 
 Most methods work on a `Packed`. An ordinary vector of short, simple vectors is packed first,
 which costs less than one call of a primitive for each. A composition of primitives runs one part
-at a time. Each entry point takes non-empty arguments, and may decline with None.
+at a time. `each_monad` and `each_dyad` take non-empty arguments, and may decline with None. Batches
+of vectors use the same methods.
 """
 
 from __future__ import annotations
@@ -16,9 +17,10 @@ from miniapl.operators.compose import Atop, Beside
 from miniapl.operators.folds import reduce_pieces
 from miniapl.operators.operands import glyph_of, is_flat
 from miniapl.operators.reduce import Reduce
-from miniapl.primitives.layout import as_vector, cut, offsets_of
+from miniapl.primitives.layout import as_vector, cut
 from miniapl.primitives.search.index_of import membership
-from miniapl.primitives.spans import packed, runs, spans
+from miniapl.primitives.spans import packed, spans
+from miniapl.primitives.structure.catenate import joined
 from miniapl.primitives.structure.format import format_each
 from miniapl.primitives.structure.nest import split
 from miniapl.primitives.tabular import Gapped, nulls_in, without_gaps
@@ -31,7 +33,6 @@ from miniapl.values.arrays import (
     Shape,
     Value,
     as_array,
-    bounds_of,
     enclose,
     from_data,
     items,
@@ -41,7 +42,7 @@ from miniapl.values.arrays import (
 )
 from miniapl.values.functions import Function, Train
 from miniapl.values.numbers import int_type
-from miniapl.values.packed import Packed
+from miniapl.values.packed import Packed, offsets_of, runs
 
 FEWEST_AT_ONCE = 16  # items; a loop is quicker for fewer
 _NUMERAL = r"¯?[0-9]{1,15}(?:\.[0-9]{1,20})?"
@@ -59,7 +60,7 @@ def each_monad(f: Function, w: Array) -> Value | None:
     glyph = glyph_of(f)
     if glyph in ("⊢", "⊣"):
         return w
-    if glyph in ("⊃", "∊") and settings().ml != 1:
+    if (glyph == "⊃" and settings().ml >= 2) or (glyph == "∊" and not settings().ml):
         return None
     if not isinstance(w, Packed) and glyph in _ON_ANY:
         return _ON_ANY[glyph](w)
@@ -130,11 +131,18 @@ def _ravels(w: Array) -> Value | None:
 def _ranges(w: Array) -> Value | None:
     if w.kind != "i" or len(w.shape) > 1 or w.data.min() < 0:
         return None
-    origin, longest = settings().io, bounds_of(w)[1]
     reserve((int(w.data.sum(dtype=np.float64)),), 16)
-    offsets = offsets_of(w.data.astype(np.int64))
-    flat = runs(np.full(w.shape, origin), offsets).astype(int_type(0, longest + origin))
-    return cut(Array(flat, (origin, longest + origin)), offsets)
+    found = ranges(w.data, settings().io)
+    return cut(found.flat, found.offsets)
+
+
+def ranges(lengths: Data, start: int) -> Packed:
+    """For each of these lengths, that many numbers counting up from `start`."""
+    offsets, highest = offsets_of(lengths), start + int(lengths.max())
+    end = start + offsets.item(-1)
+    steps = np.arange(start, end, dtype=int_type(0, end))
+    steps -= offsets[:-1].astype(steps.dtype).repeat(lengths)
+    return Packed(Array(steps.astype(int_type(0, highest)), (start, highest)), offsets)
 
 
 _ON_ANY: dict[str, Callable[[Array], Value | None]] = {
@@ -149,14 +157,10 @@ def _lengths(w: Packed) -> Array:
     return Array(w.lengths(), (0, w.flat.size))
 
 
-def _firsts(w: Packed) -> Value:
-    return from_data(_padded(w, w.offsets[:-1], w.lengths() > 0))
-
-
 def _reversed(w: Packed) -> Value:
-    mirrors = np.repeat(w.offsets[:-1] + w.offsets[1:] - 1, w.lengths())
+    mirrors = np.repeat(w.starts + w.offsets[1:] - 1, w.lengths())
     mirrors -= np.arange(len(mirrors))
-    return Packed(Array(w.flat.data.take(mirrors), w.flat.bounds), w.offsets)
+    return Packed(w.picked(mirrors), w.offsets)
 
 
 def _numerals(w: Packed) -> Value | None:
@@ -177,7 +181,7 @@ _ON_PACKED: dict[str, Callable[[Packed], Value | None]] = {
     "⍎": _numerals,
     "≢": _lengths,
     "⍴": lambda w: Packed(_lengths(w), np.arange(len(w.offsets), dtype=np.int64)),
-    "⊃": _firsts,
+    "⊃": lambda w: padded(w, w.starts, w.starts < w.offsets[1:]),
     "⌽": _reversed,
     "⊖": _reversed,
     ",": lambda w: w,
@@ -185,24 +189,26 @@ _ON_PACKED: dict[str, Callable[[Packed], Value | None]] = {
 }
 
 
-def _padded(w: Packed, positions: Data, inside: Data) -> Data:
+def padded(w: Packed, positions: Data, inside: Data) -> Array:
     """The flat items at these positions, with fills where they are not `inside` their piece."""
+    if inside.all():
+        return w.picked(positions)
     data = w.flat.data
     fill = data.dtype.type(ord(" ") if w.flat.kind == "u" else 0)
     if not len(data):
-        return np.full(positions.shape, fill)
-    return np.where(inside, data.take(positions, mode="clip"), fill)
+        return Array(np.full(positions.shape, fill))
+    return Array(np.where(inside, data.take(positions, mode="clip"), fill))
 
 
 def _take(count: int, w: Packed) -> Value:
     reserve((*w.shape, abs(count)), 16)
     starts, ends = w.offsets[:-1, None], w.offsets[1:, None]
     positions = starts + np.arange(count) if count > 0 else ends + np.arange(count, 0)
-    return split(Array(_padded(w, positions, (starts <= positions) & (positions < ends))))
+    return split(padded(w, positions, (starts <= positions) & (positions < ends)))
 
 
 def _drop(count: int, w: Packed) -> Value:
-    return spans(w.flat, w.offsets[:-1] + max(count, 0), np.maximum(w.lengths() - abs(count), 0))
+    return spans(w, w.starts + max(count, 0), np.maximum(w.lengths() - abs(count), 0))
 
 
 def _join(a: Value, w: Value, shape: Shape) -> Value | None:
@@ -217,8 +223,11 @@ def _join(a: Value, w: Value, shape: Shape) -> Value | None:
         sides = [np.broadcast_to(side.data, (*shape, side.shape[-1])) for side in (left, right)]
         return split(Array(np.concatenate(sides, axis=-1)))
     x, y = _as_pieces(left, shape[0]), _as_pieces(right, shape[0])
-    if x.flat.kind != y.flat.kind or x.flat.kind == "c":
-        return None
+    return None if x.flat.kind != y.flat.kind or x.flat.kind == "c" else catenate_each(x, y)
+
+
+def catenate_each(x: Packed, y: Packed) -> Packed:
+    """x,¨y, where both hold numbers or both hold characters."""
     offsets = x.offsets + y.offsets
     flat = np.empty(offsets[-1], np.result_type(x.flat.data, y.flat.data))
     # Only the shorter side needs positions; the other fills the gaps that it leaves.
@@ -229,7 +238,7 @@ def _join(a: Value, w: Value, shape: Shape) -> Value | None:
     gaps = np.ones(len(flat), bool)
     gaps[places] = False
     flat[places], flat[gaps.nonzero()] = short.flat.data, long.flat.data
-    return Packed(Array(flat), offsets)
+    return Packed(joined((x.flat, y.flat), flat), offsets)
 
 
 def _side(side: Value, shape: Shape) -> Array | None:

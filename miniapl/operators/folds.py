@@ -15,7 +15,6 @@ from typing import Any
 import numpy as np
 
 from miniapl.kernels.natively import LARGE, natively
-from miniapl.primitives.layout import offsets_of
 from miniapl.primitives.select.replicate import mask_of
 from miniapl.runtime.context import in_decimal
 from miniapl.values.arrays import (
@@ -31,7 +30,7 @@ from miniapl.values.arrays import (
 )
 from miniapl.values.decimals import read_decimal
 from miniapl.values.numbers import MAX_INT, Bounds, int_type, number
-from miniapl.values.packed import Packed
+from miniapl.values.packed import Packed, offsets_of
 
 EXTREMES: dict[str, np.ufunc] = {"⌈": np.maximum, "⌊": np.minimum}
 LOGIC: dict[str, np.ufunc] = {"∧": np.logical_and, "∨": np.logical_or, "≠": np.logical_xor}
@@ -52,6 +51,7 @@ SHORT_AXIS, MANY_ROWS = 16, 200  # with both, a loop along the axis beats NumPy'
 _ABREAST = 256  # rows
 _NARROW = 8  # rows; fewer that lie side by side are quicker to sum one at a time
 _LISTED = 48  # items
+_LONG_PIECE = 4  # items on average, from which each piece is quicker to sum by itself
 _BLOCK_BYTES = 1 << 18
 
 
@@ -237,19 +237,22 @@ def reduce_across(glyph: str, w: Packed) -> Value | None:
     return None if found is None else enclose(found)
 
 
-def reduce_pieces(glyph: str, w: Packed) -> Value | None:
+def reduce_pieces(glyph: str, w: Packed) -> Array | None:
     """f/¨w."""
-    flat, starts, lengths = w.flat, w.offsets[:-1], w.lengths()
-    if glyph == "+":
-        bounds = sum_bounds(flat, int(lengths.max()))
-        if bounds is not None:  # the running totals may wrap round; their differences are right
-            return Array(np.diff(offsets_of(flat.data).take(w.offsets)), bounds)
+    flat, starts, lengths = w.flat, w.starts, w.lengths()
+    bounds = sum_bounds(flat, int(lengths.max())) if glyph == "+" else None
+    if bounds and (flat.size < _LONG_PIECE * len(starts) or not lengths.all()):
+        # The running totals may wrap round; their differences are right.
+        totals = np.diff(offsets_of(flat.data).take(w.offsets))
+        return Array(totals.astype(int_type(*bounds), copy=False), bounds)
+    if bounds:
+        return Array(np.add.reduceat(flat.data, starts, dtype=int_type(*bounds)), bounds)
     if not lengths.all():
         return None
     if glyph in ("⊣", "⊢"):
-        return like(flat, flat.data.take(starts if glyph == "⊣" else w.offsets[1:] - 1))
+        return w.picked(starts if glyph == "⊣" else w.offsets[1:] - 1)
     if glyph in EXTREMES and flat.kind != "u":
-        return like(flat, EXTREMES[glyph].reduceat(flat.data, starts))
+        return Array(EXTREMES[glyph].reduceat(flat.data, starts), flat.bounds)
     if glyph in LOGIC and flat.kind == "b":
         return Array(LOGIC[glyph].reduceat(flat.data, starts))
     if glyph == "+" and flat.kind == "f" and not in_decimal():

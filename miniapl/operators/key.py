@@ -9,7 +9,7 @@ import numpy as np
 from miniapl.errors import length_error, rank_error
 from miniapl.operators.operands import OfFunction, offer
 from miniapl.operators.rank import each_cell, fill_cell, no_cells
-from miniapl.primitives.layout import cut, offsets_of
+from miniapl.primitives.layout import cut
 from miniapl.primitives.order.grade import stable_order
 from miniapl.primitives.search.index_of import classify
 from miniapl.primitives.select.indexing import gather
@@ -20,7 +20,7 @@ from miniapl.runtime.limits import reserve
 from miniapl.runtime.registry import operator
 from miniapl.values.arrays import Array, Data, Value, as_array, items, like
 from miniapl.values.numbers import int_type
-from miniapl.values.packed import Packed
+from miniapl.values.packed import Packed, offsets_of
 
 
 @operator("⌸", "Key", example="{⍺,≢⍵}⌸'banana'", aliases="group by")

@@ -171,7 +171,7 @@ def _windows_directly(f: Function, w: Array, axis: int, size: int) -> Value | No
         return f.dyad(early, late) if size > 0 else f.dyad(late, early)
     if size > 0 and glyph_of(f) == "," and len(shape) == 1 and (pieces := packed_if_many(w)):
         starts = pieces.offsets[:count]
-        return spans(pieces.flat, starts, pieces.offsets[width:] - starts)
+        return spans(pieces, starts, pieces.offsets[width:] - starts)
     if width == 2 and glyph_of(f) in ("≡", "≢") and len(shape) == 1 and w.size >= MANY:
         early, late = drop(-1, words := packed_if_many(w) or w), drop(1, words)
         return OPERATORS["¨"].derive(f).dyad(early, late)

@@ -115,13 +115,6 @@ def new_axis(axis: Value, rank: int) -> int | None:
     return place
 
 
-def offsets_of(lengths: Data) -> Data:
-    """Where pieces of these lengths start, and then where the last one ends."""
-    offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=offsets[1:])
-    return offsets
-
-
 def boxes(pieces: list[Array], shape: Shape, depth: int) -> Array:
     """A nested array of one or more pieces of an array of this depth."""
     if depth >= MAX_DEPTH:
@@ -140,18 +133,10 @@ def cut(flat: Array, offsets: Data) -> Array:
     reserve((count,), BOXED_BYTES)
     edges = pairwise(offsets.tolist())
     if type(flat) is Packed:
-        pieces = [_packed_view(flat, start, end) for start, end in edges]
+        pieces = [flat.view(a, b) if a < b else packed_slice(flat, a, b) for a, b in edges]
     else:
         pieces = [same_kind(flat, flat.data[start:end]) for start, end in edges]
     return boxes(pieces, (count,), flat.depth)
-
-
-def _packed_view(packed: Packed, start: int, end: int) -> Array:
-    if start == end:
-        return packed_slice(packed, start, end)
-    offsets, flat = packed.offsets[start : end + 1], packed.flat
-    low = offsets.item(0)
-    return Packed(Array(flat.data[low : offsets.item(-1)], flat.bounds), offsets - low)
 
 
 def arranged(array: Array, shape: Shape) -> Array:
@@ -177,8 +162,7 @@ def cut_rows(flat: Array, frame: Shape) -> Array:
 
 def packed_slice(packed: Packed, start: int, end: int) -> Array:
     """Items `start` up to `end`, without unpacking the others."""
-    offsets = packed.offsets[start : end + 1]
     if start >= end:
         return empty((0,), blank(packed.flat, (int(packed.offsets[1]),)))
-    flat = packed.flat
-    return cut(part(flat, flat.data[offsets[0] : offsets[-1]]), offsets - offsets[0])
+    view = packed.view(start, end)
+    return cut(part(view.flat, view.flat.data), view.offsets)

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from miniapl.primitives.layout import cut, offsets_of
+from miniapl.primitives.layout import cut
 from miniapl.runtime.context import session
 from miniapl.runtime.limits import reserve
 from miniapl.values.arrays import Array, Data, Value
-from miniapl.values.packed import Packed, PackedGrid
+from miniapl.values.packed import Packed, PackedGrid, offsets_of
 
 MANY = 256  # items, from which packing pays even for a single pass over them
 _LONGEST_MEAN = 100  # longer vectors are cheaper to share than to copy, and may be one many times
@@ -60,18 +60,11 @@ def packed_if_many(array: Array) -> Packed | None:
     return packed(array) if type(array) is Packed or array.size >= MANY else None
 
 
-def runs(starts: Data, offsets: Data) -> Data:
-    """For each piece between the offsets, consecutive integers from its start."""
-    found = (starts - offsets[:-1]).repeat(np.diff(offsets))
-    found += np.arange(len(found))
-    return found
-
-
-def spans(flat: Array, starts: Data, lengths: Data) -> Array:
-    """The vector of these spans of a simple vector. There is at least one."""
-    offsets = offsets_of(lengths)
-    reserve((offsets.item(-1),))
-    return cut(Array(flat.data.take(runs(starts, offsets)), flat.bounds), offsets)
+def spans(source: Packed, starts: Data, lengths: Data) -> Array:
+    """The vector of these spans of the flat items. There is at least one."""
+    reserve((int(lengths.sum()),))
+    found = source.spans(starts, lengths)
+    return cut(found.flat, found.offsets)
 
 
 def selected(array: Packed, places: Data) -> Array | None:
@@ -80,4 +73,4 @@ def selected(array: Packed, places: Data) -> Array | None:
     lengths = array.offsets[1:].take(places) - starts
     if not len(places) or not _worth_copying(int(lengths.sum()), len(places)):
         return None
-    return spans(array.flat, starts, lengths)
+    return spans(array, starts, lengths)

@@ -1,8 +1,4 @@
-"""Tables, stored as tables are: a column with gaps, and a matrix of unlike columns.
-
-Both are `O` arrays. Code that knows nothing of these classes reads `data`, which boxes the items
-once.
-"""
+"""Tables, stored as tables are: a column with gaps, and a matrix of unlike columns."""
 
 from __future__ import annotations
 
@@ -22,33 +18,26 @@ from miniapl.values.arrays import (
     like,
     objects,
 )
-from miniapl.values.packed import Packed, PackedGrid
+from miniapl.values.packed import Packed, PackedGrid, Unboxed
 
 FEWEST_TABULAR = 64  # items of a column; fewer are simply boxed
 
 
-class Tabular(Array):
+class Tabular(Unboxed):
     """What the two classes share."""
 
     __slots__ = ("is_boxed",)
-    listed = rows = None
 
     def __init__(self, shape: Shape, depth: int) -> None:
-        self.shape = shape
-        self.kind = "O"
-        self.bounds = None
-        self.proto = None
-        self.depth = depth
+        super().__init__(shape, depth)
         self.is_boxed = False
 
-    def __getattr__(self, name: str) -> Data:
-        if name != "data":
-            raise AttributeError(name)
-        reserve(self.shape, BOXED_BYTES // 8)
-        self.data, self.is_boxed = self._boxed(), True
-        return self.data
-
     def _boxed(self) -> Data:
+        reserve(self.shape, BOXED_BYTES // 8)
+        data, self.is_boxed = self._objects(), True
+        return data
+
+    def _objects(self) -> Data:
         raise NotImplementedError
 
 
@@ -65,7 +54,7 @@ class Gapped(Tabular):
         self.values = values
         self.missing = missing
 
-    def _boxed(self) -> Data:
+    def _objects(self) -> Data:
         data = self.values.data.astype(object)
         data[self.missing] = NULL
         return data
@@ -81,7 +70,7 @@ class Columns(Tabular):
         super().__init__((columns[0].shape[0], len(columns)), depth)
         self.columns = tuple(columns)
 
-    def _boxed(self) -> Data:
+    def _objects(self) -> Data:
         return np.stack([objects(column) for column in self.columns], 1)
 
 

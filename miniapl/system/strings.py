@@ -10,13 +10,12 @@ import numpy as np
 
 from miniapl.display.numbers import written
 from miniapl.errors import domain_error, rank_error
-from miniapl.primitives.layout import offsets_of
 from miniapl.runtime.arguments import is_text, string
 from miniapl.runtime.limits import reserve
 from miniapl.values.arrays import Array, Value, empty, items, shape_of, text, to_str
 from miniapl.values.decimals import DIGITS, DecimalFloat
 from miniapl.values.numbers import MAX_INT
-from miniapl.values.packed import Packed
+from miniapl.values.packed import Packed, offsets_of
 
 EMPTY_TEXT = text("")
 LINE_BREAKS = "\n\v\f\r\x85\u2028\u2029"

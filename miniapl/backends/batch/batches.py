@@ -1,7 +1,7 @@
 """A batch holds one value for each lane. A lane is one of the calls that a loop would make.
 
     Dense   simple arrays of one shape, as one array whose last axis is the lanes
-    Ragged  simple vectors of any lengths, end to end
+    Ragged  simple vectors of any lengths, as the items of one `Packed`
     Nested  nested or mixed arrays of one shape, as a batch for each item
     Listed  nested vectors of any lengths, as places in a batch of their items
     Parted  arrays of several shapes or kinds, as a batch for each
@@ -22,9 +22,8 @@ import numpy as np
 
 from miniapl.backends.batch.budget import WIDEST, Decline, check_lengths, check_size
 from miniapl.operators.key import grouped
-from miniapl.primitives.layout import offsets_of
 from miniapl.values.arrays import Array, Data, Shape, Value, from_data, from_items, items, vector
-from miniapl.values.packed import Packed
+from miniapl.values.packed import Packed, offsets_of
 
 
 class Batch:
@@ -94,32 +93,33 @@ class Dense(Batch):
 
 
 class Ragged(Batch):
-    """Lane `i` is the `lengths[i]` items of `flat` from `offsets[i]`. None is complex."""
+    """None of the vectors is complex."""
 
-    def __init__(self, flat: Array, lengths: Data, offsets: Data | None = None) -> None:
-        if flat.kind == "O":
+    def __init__(self, array: Packed) -> None:
+        if array.flat.kind == "O":
             raise Decline
-        self.flat = flat
-        self.lengths = lengths
-        self.count = len(lengths)
-        if offsets is not None:
-            self.offsets = offsets
+        self.array = array
+        self.count = array.shape[0]
+
+    @staticmethod
+    def of(flat: Array, lengths: Data) -> Ragged:
+        return Ragged(Packed(flat, offsets_of(lengths)))
 
     @cached_property
-    def offsets(self) -> Data:
-        return offsets_of(self.lengths)
+    def lengths(self) -> Data:
+        return self.array.lengths()
 
     @cached_property
     def has_empties(self) -> bool:
         return not self.lengths.all()
 
     @property
-    def size(self) -> int:
-        return int(self.offsets[-1])
+    def flat(self) -> Array:
+        return self.array.flat
 
     @property
-    def starts(self) -> Data:
-        return self.offsets[:-1]
+    def size(self) -> int:
+        return self.flat.shape[0]
 
     @property
     def stored(self) -> Array:
@@ -128,65 +128,64 @@ class Ragged(Batch):
 
     def with_items(self, flat: Array) -> Ragged:
         """Vectors of the same lengths."""
-        return Ragged(flat, self.lengths, self.offsets)
-
-    def picked(self, positions: Data) -> Array:
-        return Array(self.flat.data.take(positions, mode="wrap"), self.flat.bounds)
-
-    def slices(self, starts: Data, lengths: Data) -> Ragged:
-        """Runs of `flat`, one for each lane of the result."""
-        offsets = offsets_of(lengths)
-        check_size(int(offsets[-1]))
-        positions = np.repeat(starts - offsets[:-1], lengths)
-        positions += np.arange(len(positions))
-        return Ragged(self.picked(positions), lengths, offsets)
+        made = Ragged(Packed(flat, self.array.offsets))
+        made.lengths = self.lengths
+        return made
 
     def take(self, lanes: Data) -> Ragged:
-        return self.slices(self.offsets.take(lanes), self.lengths.take(lanes))
+        return spans(self.array, self.array.offsets.take(lanes), self.lengths.take(lanes))
 
     def cut(self, start: int, stop: int) -> Ragged:
-        offsets = self.offsets[start : stop + 1]
-        flat = Array(self.flat.data[offsets[0] : offsets[-1]], self.flat.bounds)
-        return Ragged(flat, self.lengths[start:stop], offsets - offsets[0])
+        return Ragged(self.array.view(start, stop))
 
     def alike(self, lanes: Data, length: int) -> Lifted:
         """The values of lanes that all have this length."""
         if not length:
             return Array(self.flat.data[:0])
-        return Dense(self.picked(self.offsets.take(lanes) + np.arange(length)[:, None]))
-
-    def reduced(self, ufunc: np.ufunc, dtype: np.dtype[np.generic]) -> Data:
-        """Each vector reduced, in no particular order. None may be empty."""
-        return ufunc.reduceat(self.flat.data, self.starts, dtype=dtype)
-
-    def packed(self) -> Packed:
-        return Packed(self.flat, self.offsets)
+        return Dense(self.array.picked(self.array.offsets.take(lanes) + np.arange(length)[:, None]))
 
     def values(self) -> list[Value]:
-        return items(self.packed())
+        return items(self.array)
 
 
-class Groups(Ragged):
-    """The groups of ⌸. Counts and most reductions do not need them sorted, so that is put off."""
+def spans(source: Packed, starts: Data, lengths: Data) -> Ragged:
+    """Spans of the flat items, one for each lane."""
+    check_size(int(lengths.sum()))
+    return Ragged(source.spans(starts, lengths))
 
-    def __init__(self, values: Array, group_of: Data, count: int) -> None:
-        self.unsorted = values
-        self.group_of = group_of
-        self.lengths = np.bincount(group_of, minlength=count)
-        self.count = count
 
-    @cached_property
-    def flat(self) -> Array:  # type: ignore[override]
-        order, _ = grouped(self.group_of, self.count)
-        return Array(self.unsorted.data.take(order), self.unsorted.bounds)
+class Deferred(Ragged):
+    """Vectors that are not put end to end until their `array` is read."""
+
+    def __init__(self, source: Array, lengths: Data) -> None:
+        self.source = source
+        self.lengths = lengths
+        self.count = len(lengths)
+
+    @property
+    def size(self) -> int:
+        return int(self.lengths.sum())
 
     @property
     def stored(self) -> Array:
-        return self.unsorted
+        return self.source
+
+
+class Groups(Deferred):
+    """The groups of ⌸. Counts and most reductions do not need them sorted."""
+
+    def __init__(self, values: Array, group_of: Data, count: int) -> None:
+        super().__init__(values, np.bincount(group_of, minlength=count))
+        self.group_of = group_of
+
+    @cached_property
+    def array(self) -> Packed:  # type: ignore[override]
+        order, offsets = grouped(self.group_of, self.count)
+        return Packed(Array(self.source.data.take(order), self.source.bounds), offsets)
 
     def reduced(self, ufunc: np.ufunc, dtype: np.dtype[np.generic]) -> Data:
-        """Here the order is from the left."""
-        data = self.unsorted.data.astype(dtype, copy=False)
+        """Each group reduced, from the left."""
+        data = self.source.data.astype(dtype, copy=False)
         totals = np.zeros(self.count, dtype)
         if ufunc is not np.add:  # the others can start from any item of the group
             totals[self.group_of] = data
@@ -194,23 +193,18 @@ class Groups(Ragged):
         return totals
 
 
-class Views(Ragged):
-    """Long runs of one vector, which are not copied until their items are needed."""
+class Views(Deferred):
+    """Long spans of one vector."""
 
-    def __init__(self, source: Ragged, firsts: Data, lengths: Data) -> None:
-        self.source = source
-        self.firsts = firsts  # the place of each run in the source
-        self.lengths = lengths
-        self.count = len(lengths)
+    def __init__(self, whole: Packed, firsts: Data, lengths: Data) -> None:
+        super().__init__(whole.flat, lengths)
+        self.whole = whole
+        self.firsts = firsts  # the place of each span in the whole
 
     @cached_property
-    def flat(self) -> Array:  # type: ignore[override]
+    def array(self) -> Packed:  # type: ignore[override]
         check_lengths(self.lengths)
-        return self.source.slices(self.firsts, self.lengths).flat
-
-    @property
-    def stored(self) -> Array:
-        return self.source.flat
+        return self.whole.spans(self.firsts, self.lengths)
 
 
 class Nested(Batch):
@@ -256,7 +250,7 @@ class Listed(Batch):
 
     @classmethod
     def in_order(cls, pool: Batch, lengths: Data) -> Listed:
-        return cls(Ragged(Array(np.arange(pool.count), (0, pool.count)), lengths), pool)
+        return cls(Ragged.of(Array(np.arange(pool.count), (0, pool.count)), lengths), pool)
 
     @property
     def size(self) -> int:
@@ -270,16 +264,11 @@ class Listed(Batch):
         return Listed(self.places.take(lanes), self.pool)
 
     def values(self) -> list[Value]:
-        pool, spans = self.items(), itertools.pairwise(self.places.offsets.tolist())
+        pool, edges = self.items(), itertools.pairwise(self.places.array.offsets.tolist())
         if isinstance(pool, Ragged):
-            data, bounds, offsets = pool.flat.data, pool.flat.bounds, pool.offsets
-            edges = itertools.pairwise(offsets.take(self.places.offsets).tolist())
-            return [
-                Packed(Array(data[low:high], bounds), offsets[start : stop + 1] - low)
-                for (start, stop), (low, high) in zip(spans, edges)
-            ]
+            return [pool.array.view(start, stop) for start, stop in edges]
         listed = pool.values()
-        return [vector(listed[start:stop]) for start, stop in spans]
+        return [vector(listed[start:stop]) for start, stop in edges]
 
 
 class Parted(Batch):

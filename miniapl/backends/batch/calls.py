@@ -167,7 +167,8 @@ def _regular_parts(batch: Lifted) -> tuple[Iterable[tuple[Lifted, Data]], Data]:
     lengths = batch.lengths
     if batch.has_empties and lengths.any():  # without the empty ones, a rule may suit the rest
         none, some = np.flatnonzero(lengths == 0), np.flatnonzero(lengths)
-        return [(batch.alike(none, 0), none), (Ragged(batch.flat, lengths[some]), some)], no_lanes
+        others = Ragged.of(batch.flat, lengths[some])
+        return [(batch.alike(none, 0), none), (others, some)], no_lanes
     groups, rest = equal_keys(counts(np.minimum(lengths, WIDEST + 1)).data, WIDEST + 1)
     return ((batch.alike(group, int(lengths[group[0]])), group) for group in groups), rest
 

@@ -26,6 +26,7 @@ from miniapl.backends.batch.batches import (
 )
 from miniapl.backends.batch.budget import LONGEST, SHARED, check_size, check_width
 from miniapl.primitives.structure import nest
+from miniapl.primitives.structure.catenate import concatenated, joined
 from miniapl.runtime.limits import reserve
 from miniapl.values.arrays import (
     Array,
@@ -39,7 +40,6 @@ from miniapl.values.arrays import (
     from_items,
     items,
     objects,
-    prototype,
     vector,
 )
 from miniapl.values.numbers import Bounds, int_type
@@ -53,7 +53,7 @@ _NARROW = 32  # items in a lane, up to which it pays to lay the lanes side by si
 def items_of(array: Array) -> Batch:
     """The disclosed items of a non-empty array, one to a lane."""
     if isinstance(array, Packed):
-        return Ragged(array.flat, array.lengths(), array.offsets)
+        return Ragged(array)
     if array.kind == "O":
         return Loose(items(array))
     return Dense(Array(array.data.reshape(-1), _measured(array)))
@@ -132,7 +132,7 @@ def _tighten(loose: Loose) -> Lifted:
     if "c" in kinds or {len(each) for each in shapes} != {1}:
         return loose
     lengths = np.array([each.shape[0] for each in arrays], np.int64)
-    return Ragged(Array(np.concatenate([each.data for each in arrays])), lengths)
+    return Ragged.of(Array(np.concatenate([each.data for each in arrays])), lengths)
 
 
 def _listed(arrays: list[Array], shapes: set[Shape]) -> Listed | None:
@@ -154,7 +154,7 @@ def _listed_packs(packs: list[Packed]) -> Listed | None:
     steps = np.diff(np.concatenate([each.offsets for each in packs]))
     seams = np.cumsum(lengths[:-1] + 1) - 1
     flat = Array(np.concatenate([flat.data for flat in flats]))
-    return Listed.in_order(Ragged(flat, np.delete(steps, seams)), lengths)
+    return Listed.in_order(Ragged.of(flat, np.delete(steps, seams)), lengths)
 
 
 def _compatible(kinds: set[str]) -> bool:
@@ -197,7 +197,7 @@ def as_ragged(value: Lifted, count: int) -> Ragged | None:
         check_width(value.size, count)
     whole = spread(value, count).array
     lengths = np.full(count, math.prod(shape), np.int64)
-    return Ragged(Array(whole.data.T.reshape(-1), whole.bounds), lengths)
+    return Ragged.of(Array(whole.data.T.reshape(-1), whole.bounds), lengths)
 
 
 def parts_of(value: Lifted) -> list[Lifted]:
@@ -249,18 +249,6 @@ def disclosed(value: Lifted) -> Lifted:
 # Putting together
 
 
-def _joint_bounds(arrays: Sequence[Array]) -> Bounds | None:
-    known = [(0, 1) if array.kind == "b" else array.bounds for array in arrays]
-    if any(array.kind in "fc" for array in arrays) or None in known:
-        return None
-    limits = [limit for bounds in known if bounds for limit in bounds]
-    return min(limits), max(limits)
-
-
-def concatenated(arrays: Sequence[Array], axis: int = 0) -> Array:
-    return Array(np.concatenate([array.data for array in arrays], axis), _joint_bounds(arrays))
-
-
 def _copyable(values: Sequence[Lifted]) -> bool:
     """Whether one flat array can hold them all, without a large one being copied to every lane."""
     return joinable(values) and not any(isinstance(x, Array) and x.size > SHARED for x in values)
@@ -284,7 +272,7 @@ def join(runs: Sequence[tuple[Lifted, int]]) -> Lifted:
         pieces = [piece for value, count in runs if (piece := as_ragged(value, count))]
         if len(pieces) == len(runs):
             lengths = np.concatenate([piece.lengths for piece in pieces])
-            return Ragged(concatenated([piece.flat for piece in pieces]), lengths)
+            return Ragged.of(concatenated([piece.flat for piece in pieces]), lengths)
     if alike := _nested_alike(values):
         sizes = [count for _, count in runs]
         columns = zip(*[value.parts for value in alike])
@@ -319,7 +307,7 @@ def merge(count: int, shares: Sequence[tuple[Lifted, Data]]) -> Lifted:
     data = np.empty((*arrays[0].shape[:-1], count), dtype)
     for array, (_, lanes) in zip(arrays, shares):
         data[lanes if data.ndim == 1 else (..., lanes)] = array.data.astype(dtype, copy=False)
-    return Dense(Array(data, _joint_bounds(arrays)))
+    return Dense(joined(arrays, data))
 
 
 def _merge_irregular(count: int, shares: Sequence[tuple[Lifted, Data]]) -> Lifted:
@@ -341,7 +329,7 @@ def as_items(value: Lifted, frame: Shape) -> Value:
     if is_scalar(value):
         return as_cells(value, frame)
     if isinstance(value, Batch) and is_vector(value) and (pieces := as_ragged(value, count)):
-        whole = pieces.packed()
+        whole = pieces.array
         return whole if len(frame) == 1 else Array(whole.data.reshape(frame), None, None, 2)
     return from_items(values_of(value, count), frame)
 
@@ -354,7 +342,8 @@ def as_cells(value: Lifted, frame: Shape) -> Value:
         reserve(frame + whole.shape, whole.array.data.itemsize)
         return from_data(whole.lanes_first().reshape(frame + whole.shape), whole.array.bounds)
     if isinstance(value, Ragged):
-        return _padded(value, frame)
+        reserve((*frame, int(value.lengths.max())), value.flat.data.itemsize)
+        return nest.pad_rows(value.flat, value.lengths, frame)
     if not isinstance(value, Nested):
         return nest.assemble(values_of(value, count), frame)
     if not value.shape:
@@ -362,11 +351,3 @@ def as_cells(value: Lifted, frame: Shape) -> Value:
     reserve(frame + value.shape)
     columns = [objects(as_array(as_items(part, (count,)))) for part in value.parts]
     return from_items(np.stack(columns, 1).ravel().tolist(), frame + value.shape)
-
-
-def _padded(vectors: Ragged, frame: Shape) -> Array:
-    flat, width = vectors.flat, int(vectors.lengths.max())
-    reserve((*frame, width), flat.data.itemsize)
-    data = np.full((vectors.count, width), as_array(prototype(flat)).data, flat.data.dtype)
-    data[np.arange(width) < vectors.lengths[:, None]] = flat.data
-    return Array(data.reshape(*frame, width))

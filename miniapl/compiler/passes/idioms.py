@@ -16,7 +16,7 @@ from numpy.typing import DTypeLike
 from miniapl.compiler import ir
 from miniapl.compiler.passes.rewriting import inside, shortcut, spelled
 from miniapl.kernels.cores import sort_in_place
-from miniapl.primitives.layout import cut, offsets_of, packed_slice
+from miniapl.primitives.layout import cut, packed_slice
 from miniapl.primitives.order.grade import stable_order
 from miniapl.primitives.scalar.cases import fixed_point
 from miniapl.primitives.select.indexing import gather
@@ -25,7 +25,7 @@ from miniapl.runtime.context import settings
 from miniapl.runtime.registry import FUNCTIONS
 from miniapl.values.arrays import Array, Data, Value, as_array, item, tight_bounds
 from miniapl.values.numbers import int_type
-from miniapl.values.packed import Packed
+from miniapl.values.packed import Packed, offsets_of
 
 Attempt = Callable[..., Value | None]
 

@@ -6,6 +6,7 @@ brought to one rank and one storage type first.
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -198,7 +199,7 @@ def _copy_vectors(left: Array, right: Array) -> Array:
     if m + n > SMALL:
         reserve((m + n,), max(left.data.itemsize, right.data.itemsize))
     if left.kind != right.kind:
-        return joined((left, right), np.concatenate(common((left, right))))
+        return concatenated((left, right))
     data = np.concatenate((left.data, right.data))
     depth = left.depth if left.depth > right.depth else right.depth
     return Array(data, _both(left.bounds, right.bounds), None, depth)
@@ -238,15 +239,18 @@ def _spread(data: Data, shape: Shape) -> Data:
     return data.reshape(shape) if data.ndim else np.full(shape, data)
 
 
+def concatenated(arrays: Sequence[Array], axis: int = 0) -> Array:
+    """Arrays of one rank, joined. None may be empty, unless all are numbers or all are text."""
+    return joined(arrays, np.concatenate(common(arrays), axis))
+
+
 def joined(sources: Sequence[Array], data: Data) -> Array:
     """The array of `data`, which holds every item of these non-empty arrays and no other."""
     if data.dtype.kind == "O":
         if any(source.kind == "c" for source in sources):  # decimal floats become binary
             return as_array(from_data(data))
         return Array(data, None, None, max([source.depth for source in sources]))
-    bounds = sources[0].bounds if data.dtype.kind in "iu" else None
-    for source in sources:
-        if bounds is None:
-            break
-        bounds = _both(bounds, (0, 1) if source.kind == "b" else source.bounds)
-    return Array(data, bounds)
+    if data.dtype.kind not in "iu":
+        return Array(data)
+    known = [(0, 1) if source.kind == "b" else source.bounds for source in sources]
+    return Array(data, None if None in known else functools.reduce(_both, known))

@@ -12,8 +12,8 @@ from miniapl.display.numbers import all_integers
 from miniapl.display.plain import Layout, is_simple, scalar_text
 from miniapl.display.simple import integer_texts, simple_rows
 from miniapl.errors import domain_error, length_error
-from miniapl.primitives.layout import cut, offsets_of
-from miniapl.primitives.spans import packed_if_many, runs
+from miniapl.primitives.layout import cut
+from miniapl.primitives.spans import packed_if_many
 from miniapl.runtime.arguments import integer_list
 from miniapl.runtime.context import settings
 from miniapl.runtime.limits import reserve
@@ -31,7 +31,7 @@ from miniapl.values.arrays import (
     to_str,
 )
 from miniapl.values.numbers import EXACT_INT
-from miniapl.values.packed import Packed
+from miniapl.values.packed import Packed, offsets_of, runs
 
 
 @monad("⍕", "Format", example="⌽⍕1234", aliases="thorn string text")
@@ -69,7 +69,7 @@ def _spaced(words: Packed) -> Array:
     """Each word, with a blank on either side."""
     flat, count = words.flat.data, words.shape[0]
     line = np.full(len(flat) + 2 * count, ord(" "), flat.dtype)
-    line[runs(words.offsets[:-1] + np.arange(1, 2 * count, 2), words.offsets)] = flat
+    line[runs(words.starts + np.arange(1, 2 * count, 2), words.offsets)] = flat
     return Array(line)
 
 

@@ -24,7 +24,7 @@ from miniapl.primitives.layout import (
     with_fills,
 )
 from miniapl.primitives.spans import packed_if_many
-from miniapl.primitives.structure.catenate import joined
+from miniapl.primitives.structure.catenate import concatenated, joined
 from miniapl.runtime.arguments import axes_of, axis_of, integer_list
 from miniapl.runtime.context import settings
 from miniapl.runtime.limits import BOXED_BYTES, reserve
@@ -194,7 +194,7 @@ def mix(w: Value, axis: Value | None = None) -> Value:
     if not isinstance(w, Array) or w.kind != "O":
         mixed = w
     elif rows := packed_if_many(w):
-        mixed = _pad_rows(rows.flat, rows.lengths(), w.shape)
+        mixed = pad_rows(rows.flat, rows.lengths(), w.shape)
     elif 0 in w.shape:
         cell = prototype(w)
         reserve(w.shape + shape_of(cell))
@@ -241,7 +241,7 @@ def assemble(cells: list[Value], frame: Shape) -> Value:
         kinds = {each.kind for each in parts}
         if rank == 1 and (kinds == {"u"} or kinds <= {"b", "i", "f"}):
             flat = Array(np.concatenate([each.data for each in parts], axis=None))
-            return _pad_rows(flat, np.array([each.data.size for each in parts]), frame)
+            return pad_rows(flat, np.array([each.data.size for each in parts]), frame)
         parts = [_pad(each, common_shape) for each in parts]
     return joined(parts, np.concatenate(common(parts)).reshape(lengths))
 
@@ -255,7 +255,7 @@ def _pad(cell: Array, shape: Shape) -> Array:
     return with_fills(cell, data)
 
 
-def _pad_rows(flat: Array, lengths: Data, frame: Shape) -> Array:
+def pad_rows(flat: Array, lengths: Data, frame: Shape) -> Array:
     """Rows of these lengths, cut from a simple vector and padded to the longest."""
     width = int(lengths.max())
     if width * len(lengths) == flat.shape[0]:
@@ -336,7 +336,7 @@ def _chain(parts: list[Array]) -> Array:
     if len(present) < 2:
         return (present or parts)[0]
     reserve((sum([each.shape[0] for each in present]),), present[0].data.itemsize)
-    return joined(present, np.concatenate(common(present)))
+    return concatenated(present)
 
 
 @monad("≡", "Depth", example="≡(1 2)(3 4)", aliases="nesting")

@@ -12,7 +12,6 @@ from typing import NamedTuple
 import numpy as np
 
 from miniapl.errors import APLError, domain_error, length_error
-from miniapl.primitives.layout import offsets_of
 from miniapl.primitives.tabular import side_by_side, with_gaps
 from miniapl.runtime.context import in_decimal
 from miniapl.runtime.limits import reserve
@@ -33,7 +32,7 @@ from miniapl.values.arrays import (
     vector,
 )
 from miniapl.values.decimals import read_decimal, to_decimal
-from miniapl.values.packed import Packed
+from miniapl.values.packed import Packed, offsets_of
 
 # The types of column
 SKIP, TEXT, NUMBER, NUMBER_OR_FILL, NUMBER_OR_TEXT, NUMBER_OR_EMPTY = range(6)

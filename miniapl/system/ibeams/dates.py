@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from miniapl.errors import domain_error
-from miniapl.primitives.layout import arranged, offsets_of
+from miniapl.primitives.layout import arranged
 from miniapl.primitives.structure.shape import ravel
 from miniapl.primitives.tabular import with_gaps, without_gaps
 from miniapl.runtime.arguments import string
@@ -31,7 +31,7 @@ from miniapl.values.arrays import (
     first,
     shape_of,
 )
-from miniapl.values.packed import Packed
+from miniapl.values.packed import Packed, offsets_of
 
 
 def _language(value: Value, what: str) -> str:

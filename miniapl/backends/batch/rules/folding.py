@@ -142,18 +142,19 @@ def _of_ragged(lanes: Lanes, derived: AlongAxis, a: Lifted | None, w: Ragged) ->
 
 
 def _reduce_ragged(glyph: str, w: Ragged) -> Lifted | None:
-    if glyph in ("⊣", "⊢"):
-        return Dense(w.picked(w.starts if glyph == "⊣" else w.offsets[1:] - 1))
-    stored = w.stored
-    if glyph == "+" and (bounds := folds.sum_bounds(stored, int(w.lengths.max()))):
-        return Dense(Array(w.reduced(np.add, int_type(*bounds)), bounds))
-    if glyph == "+" and stored.kind == "f" and isinstance(w, Groups) and not in_decimal():
-        return Dense(Array(w.reduced(np.add, stored.data.dtype)))
-    if glyph == "+" and stored.kind == "f":
-        sums = folds.reduce_pieces(glyph, w.packed())
-        return None if sums is None else dense(sums)
-    if glyph in _ANY_ORDER and stored.kind in ("bif" if glyph in "⌈⌊" else "b"):
-        return Dense(Array(w.reduced(_ANY_ORDER[glyph], stored.data.dtype), stored.bounds))
+    found = _reduce_groups(glyph, w) if isinstance(w, Groups) else None
+    found = found or folds.reduce_pieces(glyph, w.array)
+    return None if found is None else Dense(found)
+
+
+def _reduce_groups(glyph: str, w: Groups) -> Array | None:
+    items = w.source
+    if glyph == "+" and (bounds := folds.sum_bounds(items, int(w.lengths.max()))):
+        return Array(w.reduced(np.add, int_type(*bounds)), bounds)
+    if glyph == "+" and items.kind == "f" and not in_decimal():
+        return Array(w.reduced(np.add, items.data.dtype))
+    if glyph in _ANY_ORDER and items.kind in ("bif" if glyph in "⌈⌊" else "b"):
+        return Array(w.reduced(_ANY_ORDER[glyph], items.data.dtype), items.bounds)
     return None
 
 
@@ -164,9 +165,9 @@ def _scan_ragged(glyph: str, w: Ragged) -> Lifted | None:
     bounds = folds.sum_bounds(w.flat, int(w.lengths.max()))
     if bounds is None:
         return None
-    terms = ~w.flat.data if glyph == "∧" else w.flat.data
+    terms, starts = ~w.flat.data if glyph == "∧" else w.flat.data, w.array.starts
     totals = np.cumsum(terms, dtype=int_type(*bounds))  # if it wraps round, differences are right
-    totals -= np.repeat(totals.take(w.starts) - terms.take(w.starts), w.lengths)
+    totals -= np.repeat(totals.take(starts) - terms.take(starts), w.lengths)
     if glyph == "+":
         return w.with_items(Array(totals, bounds))
     return w.with_items(Array(totals == 0 if glyph == "∧" else totals > 0))

@@ -28,12 +28,12 @@ from miniapl.backends.batch.packing import as_ragged, counts, enclosed, is_vecto
 from miniapl.backends.batch.rules.searching import is_exact
 from miniapl.backends.batch.rules.segments import steps_along
 from miniapl.kernels.lookup import group_keys
-from miniapl.primitives.layout import offsets_of
 from miniapl.primitives.search.index_of import classify
 from miniapl.runtime.context import settings
 from miniapl.runtime.registry import FUNCTIONS
 from miniapl.values.arrays import Array, Data, as_array
 from miniapl.values.functions import Derived, Function
+from miniapl.values.packed import offsets_of
 
 
 def _exact_items(w: Lifted, count: int) -> tuple[Dense | Ragged, Data] | None:
@@ -51,7 +51,7 @@ def _exact_items(w: Lifted, count: int) -> tuple[Dense | Ragged, Data] | None:
 
 def _groups(items: Dense | Ragged, lengths: Data) -> tuple[Data, Data, Data]:
     """Each item's group, and each group's first item and lane. No group spans two lanes."""
-    classes, distinct = classify(items.array if isinstance(items, Dense) else items.packed())
+    classes, distinct = classify(items.array)
     lane_of = np.repeat(np.arange(len(lengths)), lengths)
     group_of, firsts = group_keys(lane_of * len(distinct) + classes)
     return group_of, firsts, lane_of.take(firsts)
@@ -65,7 +65,7 @@ def _firsts(lanes: Lanes, function: Function, _: None, w: Batch) -> Lifted | Non
     items, lengths = found
     is_first = np.zeros(items.count, bool)
     is_first[_groups(items, lengths)[1]] = True
-    masks = Ragged(Array(is_first), lengths)
+    masks = Ragged.of(Array(is_first), lengths)
     return masks if function.name == "≠" else apply(lanes, FUNCTIONS["/"], masks, w)
 
 
@@ -75,9 +75,9 @@ def _grade(lanes: Lanes, function: Function, _: None, w: Batch) -> Lifted | None
     found = _exact_items(w, lanes.count) if isinstance(w, Listed) else None
     if found is None or not isinstance(words := found[0], Ragged):
         return None
-    classes, firsts = classify(words.packed())
-    ranks = as_array(FUNCTIONS["⍋"].monad(words.take(firsts).packed())).data.argsort()
-    return apply(lanes, function, None, Ragged(counts(ranks.take(classes)), found[1]))
+    classes, firsts = classify(words.array)
+    ranks = as_array(FUNCTIONS["⍋"].monad(words.take(firsts).array)).data.argsort()
+    return apply(lanes, function, None, Ragged.of(counts(ranks.take(classes)), found[1]))
 
 
 @rule(monadic="op⌸", dyadic="op⌸")
@@ -98,6 +98,6 @@ def _key(lanes: Lanes, derived: Derived, a: Lifted | None, w: Lifted) -> Lifted 
         return None
     whole, sizes = spread(results, len(firsts)), np.bincount(owners)
     if is_scalar(whole):
-        return Ragged(whole.array, sizes)
+        return Ragged.of(whole.array, sizes)
     cells, edges = whole.lanes_first(), itertools.pairwise(offsets_of(sizes).tolist())
     return Loose([Array(cells[start:stop], whole.array.bounds) for start, stop in edges])

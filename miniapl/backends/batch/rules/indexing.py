@@ -166,13 +166,14 @@ def _from_vectors(count: int, array: Lifted, indices: Lifted) -> Lifted | None:
         return indices.with_items(as_array(indexing.index(array, [indices.flat])))
     vectors = as_ragged(array, count)
     assert vectors is not None
+    source, lengths = vectors.array, vectors.lengths
     if isinstance(indices, Ragged):
-        limits, starts = (np.repeat(x, indices.lengths) for x in (vectors.lengths, vectors.starts))
-        return indices.with_items(vectors.picked(starts + _offsets(indices.flat, limits)))
+        limits, starts = (np.repeat(x, indices.lengths) for x in (lengths, source.starts))
+        return indices.with_items(source.picked(starts + _offsets(indices.flat, limits)))
     if not is_dense(indices):
         return None
     check_width(math.prod(lane_shape(indices) or ()), count)
-    return Dense(vectors.picked(vectors.starts + _offsets(lanewise(indices), vectors.lengths)))
+    return Dense(source.picked(source.starts + _offsets(lanewise(indices), lengths)))
 
 
 @rule(dyadic="⌷")

@@ -21,10 +21,10 @@ from miniapl.backends.batch.calls import apply, one_by_one, rule
 from miniapl.backends.batch.lanes import Lanes
 from miniapl.backends.batch.packing import as_ragged, enclosed, is_vector, merge, tight
 from miniapl.operators.operands import glyph_of
-from miniapl.primitives.layout import offsets_of
 from miniapl.runtime.context import settings
 from miniapl.values.arrays import Array, Data, tight_bounds
 from miniapl.values.functions import Derived, Function
+from miniapl.values.packed import Packed, offsets_of
 
 
 @rule(dyadic="⊆ ⊂")
@@ -38,12 +38,12 @@ def _partition(lanes: Lanes, function: Function, a: Lifted, w: Lifted) -> Lifted
     if low < 0 or high > 1 or not np.array_equal(masks.lengths, vectors.lengths):
         return None
     opens, kept = _marks(masks, dividing=function.name == "⊂" and settings().ml < 3)
-    pieces = np.diff(offsets_of(opens).take(masks.offsets))
+    pieces = np.diff(offsets_of(opens).take(masks.array.offsets))
     if not pieces.all():
         return _apart(lanes, function, a, w, pieces)
     flat = Array(np.compress(kept, vectors.flat.data), vectors.flat.bounds)
     offsets = np.append(np.flatnonzero(np.compress(kept, opens)), flat.size)
-    return Listed.in_order(Ragged(flat, np.diff(offsets), offsets), pieces)
+    return Listed.in_order(Ragged(Packed(flat, offsets)), pieces)
 
 
 def _marks(masks: Ragged, dividing: bool) -> tuple[Data, Data]:
@@ -51,10 +51,10 @@ def _marks(masks: Ragged, dividing: bool) -> tuple[Data, Data]:
     given = masks.flat.data.astype(bool, copy=False)
     if dividing:
         opened = offsets_of(given)
-        return given, opened[1:] > np.repeat(opened.take(masks.starts), masks.lengths)
+        return given, opened[1:] > np.repeat(opened.take(masks.array.starts), masks.lengths)
     opens = given.copy()
     opens[1:] &= ~given[:-1]
-    opens[masks.starts] = given.take(masks.starts)
+    opens[masks.array.starts] = given.take(masks.array.starts)
     return opens, given
 
 
@@ -98,7 +98,7 @@ def selected(places: Lifted, w: Listed) -> Lifted | None:
 def _first(lanes: Lanes, function: Function, _: None, w: Batch) -> Lifted | None:
     if not isinstance(w, Listed) or settings().ml >= 2:
         return None
-    return w.pool.take(w.places.picked(w.places.starts).data)
+    return w.pool.take(w.places.flat.data.take(w.places.array.starts))
 
 
 @rule(monadic="∊")
@@ -120,5 +120,4 @@ def _razed(w: Listed) -> Ragged | None:
     pieces = as_ragged(w.items(), w.places.size)
     if pieces is None:
         return None
-    offsets = pieces.offsets.take(w.places.offsets)
-    return Ragged(pieces.flat, np.diff(offsets), offsets)
+    return Ragged(Packed(pieces.flat, pieces.array.offsets.take(w.places.array.offsets)))

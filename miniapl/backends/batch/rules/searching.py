@@ -18,7 +18,7 @@ from miniapl.backends.batch.batches import (
     lane_shape,
 )
 from miniapl.backends.batch.budget import check_size, check_width
-from miniapl.backends.batch.calls import dyad, monad, rule
+from miniapl.backends.batch.calls import apply, dyad, monad, rule
 from miniapl.backends.batch.lanes import Lanes
 from miniapl.backends.batch.packing import (
     as_ragged,
@@ -30,7 +30,7 @@ from miniapl.backends.batch.packing import (
     parts_of,
 )
 from miniapl.runtime.context import settings
-from miniapl.runtime.registry import FUNCTIONS
+from miniapl.runtime.registry import FUNCTIONS, OPERATORS
 from miniapl.values.arrays import Array, Data, as_array, shape_of
 from miniapl.values.functions import Function
 
@@ -72,8 +72,8 @@ def _index_of(lanes: Lanes, function: Function, a: Lifted, w: Lifted) -> Lifted 
     hits = dyad(lanes, a, "=", w) if isinstance(a, Ragged) and is_scalar(w) else None
     if isinstance(hits, Ragged):
         places = np.append(np.flatnonzero(hits.flat.data), hits.size)
-        following = places.take(np.searchsorted(places, hits.starts))
-        return Dense(counts(np.minimum(following - hits.starts, hits.lengths) + origin))
+        following = places.take(np.searchsorted(places, hits.array.starts))
+        return Dense(counts(np.minimum(following - hits.array.starts, hits.lengths) + origin))
     table = _equalities(lanes.count, a, w) if is_vector(a) else None
     if table is None:
         return None
@@ -83,9 +83,7 @@ def _index_of(lanes: Lanes, function: Function, a: Lifted, w: Lifted) -> Lifted 
 @rule(dyadic="∊")
 def _member(lanes: Lanes, function: Function, a: Lifted, w: Lifted) -> Lifted | None:
     if isinstance(w, Ragged) and is_scalar(a) and not w.has_empties:
-        hits = dyad(lanes, a, "=", w)
-        assert isinstance(hits, Ragged)
-        return Dense(Array(hits.reduced(np.logical_or, np.dtype(bool))))
+        return _folded(lanes, "∨", dyad(lanes, a, "=", w))
     table = _equalities(lanes.count, w, a)
     return None if table is None else Dense(Array(np.logical_or.reduce(table)))
 
@@ -100,7 +98,7 @@ def _find(lanes: Lanes, function: Function, a: Lifted, w: Lifted) -> Lifted | No
         return None
     found = as_array(function.dyad(a, vectors.flat)).data.astype(bool)
     for back in range(1, min(as_array(a).size, int(vectors.lengths.max()) + 1)):
-        found[vectors.offsets[1:][vectors.lengths >= back] - back] = False
+        found[vectors.array.offsets[1:][vectors.lengths >= back] - back] = False
     if isinstance(w, Dense):
         return Dense(Array(found.reshape(lanes.count, -1).T))
     return vectors.with_items(Array(found))
@@ -157,10 +155,11 @@ def _matching(lanes: Lanes, a: Lifted, w: Lifted) -> Lifted | None:
     agree = a.lengths == (w.lengths if isinstance(w, Ragged) else (lane_shape(w) or ())[0])
     if not agree.all():
         return _matching_where(lanes, a, w, agree)
-    equal = dyad(lanes, a, "=", w) if isinstance(w, Ragged) else None
-    if not isinstance(equal, Ragged):
-        return None
-    return Dense(Array(equal.reduced(np.logical_and, np.dtype(bool))))
+    return _folded(lanes, "∧", dyad(lanes, a, "=", w)) if isinstance(w, Ragged) else None
+
+
+def _folded(lanes: Lanes, glyph: str, w: Lifted) -> Lifted:
+    return apply(lanes, OPERATORS["/"].derive(FUNCTIONS[glyph]), None, w)
 
 
 def _matching_where(lanes: Lanes, a: Ragged, w: Lifted, agree: Data) -> Lifted:

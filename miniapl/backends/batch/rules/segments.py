@@ -13,13 +13,13 @@ from miniapl.backends.batch.batches import (
     is_scalar,
     kind_of,
     lane_shape,
+    spans,
 )
 from miniapl.backends.batch.budget import SHARED, check_lengths, check_size, check_width
 from miniapl.backends.batch.calls import dyad, monad, rule
 from miniapl.backends.batch.lanes import Lanes
 from miniapl.backends.batch.packing import (
     as_ragged,
-    concatenated,
     counts,
     disclosed,
     is_vector,
@@ -28,14 +28,15 @@ from miniapl.backends.batch.packing import (
     lanewise,
 )
 from miniapl.backends.batch.rules.pervasive import beside
-from miniapl.primitives.layout import offsets_of
+from miniapl.operators.each_packed import catenate_each, each_monad, padded, ranges
 from miniapl.primitives.structure.format import format_each
 from miniapl.runtime.arguments import integers
 from miniapl.runtime.context import settings
 from miniapl.runtime.registry import FUNCTIONS
-from miniapl.values.arrays import Array, Data, as_array, prototype, vector
+from miniapl.values.arrays import Array, Data, as_array, vector
 from miniapl.values.functions import Function
-from miniapl.values.numbers import EXACT_INT, MAX_INT, int_type
+from miniapl.values.numbers import EXACT_INT, MAX_INT
+from miniapl.values.packed import Packed, offsets_of
 
 
 def amounts(value: Lifted, count: int) -> Data | None:
@@ -48,13 +49,10 @@ def amounts(value: Lifted, count: int) -> Data | None:
     return np.broadcast_to(found, count)
 
 
-def steps_along(vectors: Data, start: int = 0) -> Ragged:
+def steps_along(lengths: Data, start: int = 0) -> Ragged:
     """For each of these lengths, that many numbers counting up from `start`."""
-    check_lengths(vectors)
-    offsets, highest = offsets_of(vectors), start + int(vectors.max())
-    steps = np.arange(start, start + offsets[-1], dtype=np.int32)
-    steps -= np.repeat(offsets[:-1].astype(np.int32), vectors)
-    return Ragged(Array(steps.astype(int_type(0, highest)), (start, highest)), vectors, offsets)
+    check_lengths(lengths)
+    return Ragged(ranges(lengths, start))
 
 
 @rule(monadic="⍳")
@@ -68,32 +66,23 @@ def _ravel(lanes: Lanes, function: Function, _: None, w: Batch) -> Lifted | None
     return w if isinstance(w, Ragged) and settings().ml else None
 
 
-@rule(monadic="⌽ ⊖")
-def _reverse(lanes: Lanes, function: Function, _: None, w: Batch) -> Lifted | None:
-    if not isinstance(w, Ragged):
-        return None
-    positions = np.repeat(w.starts + w.offsets[1:] - 1, w.lengths)
-    positions -= np.arange(w.size)
-    return w.with_items(w.picked(positions))
+@rule(monadic="⌽ ⊖ ⊃")
+def _as_each(lanes: Lanes, function: Function, _: None, w: Batch) -> Lifted | None:
+    found = each_monad(function, w.array) if isinstance(w, Ragged) else None
+    return items_of(found) if isinstance(found, Array) else None
 
 
-@rule(monadic="⊃")
-def _first(lanes: Lanes, function: Function, _: None, w: Batch) -> Lifted | None:
-    if not isinstance(w, Ragged) or w.has_empties or settings().ml >= 2:
-        return None
-    return Dense(w.picked(w.starts))
-
-
-def _source(w: Lifted, count: int) -> tuple[Ragged, Data, Data] | None:
+def _source(w: Lifted, count: int) -> tuple[Packed, Data, Data] | None:
     """Where to take items from, and where each lane's vector starts there, and its length."""
     if isinstance(w, Views):
-        return w.source, w.firsts, w.lengths
+        return w.whole, w.firsts, w.lengths
     if not is_vector(w):
         return None
     vectors = as_ragged(w, count if isinstance(w, Batch) else 1)
     if vectors is None:
         return None
-    return vectors, np.broadcast_to(vectors.starts, count), np.broadcast_to(vectors.lengths, count)
+    whole = vectors.array
+    return whole, np.broadcast_to(whole.starts, count), np.broadcast_to(vectors.lengths, count)
 
 
 @rule(dyadic="↓")
@@ -104,15 +93,15 @@ def _drop(lanes: Lanes, function: Function, a: Lifted, w: Lifted) -> Lifted | No
     vectors, starts, lengths = source
     kept = np.maximum(lengths - np.abs(dropped), 0)
     firsts = starts + np.maximum(dropped, 0)
-    if vectors.count < lanes.count and kept.mean() > SHARED:
+    if vectors.size < lanes.count and kept.mean() > SHARED:
         return Views(vectors, firsts, kept)
-    return vectors.slices(firsts, kept)
+    return spans(vectors, firsts, kept)
 
 
 @rule(dyadic="↑")
 def _take(lanes: Lanes, function: Function, a: Lifted, w: Lifted) -> Lifted | None:
     wanted, source = amounts(a, lanes.count), _source(w, lanes.count)
-    if wanted is None or source is None or not source[0].size:
+    if wanted is None or source is None or not source[0].flat.size:
         return None
     vectors, starts, lengths = source
     sizes = np.abs(wanted)
@@ -120,19 +109,11 @@ def _take(lanes: Lanes, function: Function, a: Lifted, w: Lifted) -> Lifted | No
     skipped = np.where(wanted < 0, lengths - sizes, 0)
     if not isinstance(a, Batch) and sizes[0]:
         places = skipped + np.arange(sizes[0])[:, None]
-        return Dense(_filled(vectors, starts + places, (places >= 0) & (places < lengths)))
+        return Dense(padded(vectors, starts + places, (places >= 0) & (places < lengths)))
     steps = steps_along(sizes)
     places = steps.flat.data + np.repeat(skipped, sizes)
     inside = (places >= 0) & (places < np.repeat(lengths, sizes))
-    return steps.with_items(_filled(vectors, np.repeat(starts, sizes) + places, inside))
-
-
-def _filled(vectors: Ragged, positions: Data, inside: Data) -> Array:
-    if inside.all():
-        return vectors.picked(positions)
-    data = vectors.flat.data
-    fill = as_array(prototype(vectors.flat)).data.astype(data.dtype)
-    return Array(np.where(inside, data.take(positions, mode="clip"), fill))
+    return steps.with_items(padded(vectors, np.repeat(starts, sizes) + places, inside))
 
 
 @rule(dyadic="⌽ ⊖")
@@ -169,14 +150,7 @@ def _catenate(lanes: Lanes, function: Function, a: Lifted, w: Lifted) -> Lifted 
     if not joinable([a, w]):
         return None
     left, right = as_ragged(a, lanes.count), as_ragged(w, lanes.count)
-    if left is None or right is None:
-        return None
-    both = concatenated([left.flat, right.flat])
-    sides = np.tile([True, False], lanes.count)
-    is_left = np.repeat(sides, np.stack([left.lengths, right.lengths], 1).ravel())
-    data = np.empty_like(both.data)
-    data[is_left], data[~is_left] = left.flat.data, right.flat.data
-    return Ragged(Array(data, both.bounds), left.lengths + right.lengths)
+    return Ragged(catenate_each(left.array, right.array)) if left and right else None
 
 
 @rule(dyadic="/ ⌿")
@@ -193,8 +167,8 @@ def _replicate(lanes: Lanes, function: Function, a: Lifted, w: Lifted) -> Lifted
     copies = np.broadcast_to(times.data, vectors.size)
     if times.kind != "b":
         check_size(int(copies.sum(dtype=float)))
-    offsets = offsets_of(copies).take(vectors.offsets)
-    return Ragged(as_array(function.dyad(Array(copies), source)), np.diff(offsets), offsets)
+    offsets = offsets_of(copies).take(vectors.array.offsets)
+    return Ragged(Packed(as_array(function.dyad(Array(copies), source)), offsets))
 
 
 @rule(monadic="⍸")
@@ -224,7 +198,7 @@ def digits(base: int, numbers: Lifted) -> Ragged | None:
         lengths += data >= power
     present = np.arange(len(powers), 0, -1, dtype=np.int8)[:, None] <= lengths
     flat = np.compress(present.T.ravel(), as_array(table).data.T.ravel())
-    return Ragged(counts(flat, base - 1), lengths.astype(np.int64))
+    return Ragged.of(counts(flat, base - 1), lengths)
 
 
 @rule(monadic="⍕")

@@ -26,7 +26,6 @@ from miniapl.backends.batch.budget import check_width
 from miniapl.backends.batch.calls import dyad, monad, rule
 from miniapl.backends.batch.lanes import Lanes
 from miniapl.backends.batch.packing import (
-    concatenated,
     counts,
     enclosed,
     is_vector,
@@ -35,6 +34,7 @@ from miniapl.backends.batch.packing import (
     parts_of,
     spread,
 )
+from miniapl.primitives.structure.catenate import concatenated
 from miniapl.runtime.context import settings
 from miniapl.values.arrays import (
     Array,

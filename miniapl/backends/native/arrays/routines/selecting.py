@@ -18,8 +18,8 @@ from miniapl.backends.native.arrays.routines.declaring import (
     whole,
 )
 from miniapl.kernels.cores import share
-from miniapl.primitives.layout import offsets_of
 from miniapl.values.arrays import Data
+from miniapl.values.packed import offsets_of
 
 _STRETCH = 1 << 19  # items, whose ones are counted so that each core knows where to write
 
