@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import contextlib
+import re
 import sys
 from collections import deque
 from typing import TYPE_CHECKING, NoReturn
 
 from miniapl.frontends.streams import StandardInput, complain, describe
-from miniapl.frontends.transcripts import may_close
 from miniapl.python.workspace import Workspace, session_of
-from miniapl.syntax.lexer import tokens
+from miniapl.syntax.lexer import CLOSERS, OPENERS, tokens
 from miniapl.syntax.script import is_complete
 
 if TYPE_CHECKING:
     from miniapl.session.debugger.core import Debugger
     from miniapl.session.debugger.suspension import Suspension
+
+_CLOSING = re.compile(r":end|:until|[∇⍫]\s*(⍝|$)", re.IGNORECASE)
 
 
 class Piped:
@@ -59,7 +61,7 @@ def _next_statement(source: StandardInput, backlog: deque[str]) -> str:
     lines: list[str] = []
     while line := backlog.popleft() if backlog else source.read_line():
         lines.append(line)
-        if (len(lines) == 1 or may_close(line)) and is_complete("".join(lines)):
+        if (len(lines) == 1 or _may_close(line)) and is_complete("".join(lines)):
             return "".join(lines)
     # The input has ended. A stray ( spoils only its line, but a function's body must not run.
     if lines and _opens_only_brackets(lines[0]):
@@ -72,3 +74,9 @@ def _opens_only_brackets(line: str) -> bool:
     types = [token.type for token in tokens(line)]
     defines = "KEYWORD" in types or line.lstrip().startswith(("∇", "⍫"))
     return not defines and types.count("LBRACE") == types.count("RBRACE")
+
+
+def _may_close(line: str) -> bool:
+    """Whether a line could end a block. It saves reading a long block again at every line."""
+    depth = sum((token.type in OPENERS) - (token.type in CLOSERS) for token in tokens(line))
+    return depth < 0 or bool(_CLOSING.search(line))

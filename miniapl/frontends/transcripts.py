@@ -13,8 +13,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from miniapl.errors import ERROR_NAMES
-from miniapl.syntax.lexer import CLOSERS, OPENERS, tokens
-from miniapl.syntax.script import is_complete
+from miniapl.syntax.script import is_complete, units
 
 PROMPTS = (3, 6)
 
@@ -26,7 +25,6 @@ _NOT_PROSE = re.compile(r"'[^']*'|⍝.*|\{.*")
 _PROSE = re.compile(r"(?:\b[^\W\d_]{2,},? +){4}|[^\W\d_]{2}[.:?!]$| \.$")
 _DATA = re.compile(r"(?=.*[\d─-╿])(?:[\d¯.EJ ─-╿]+|.*[─-╿].*)")
 _LINE_NUMBER = re.compile(r" *\[\d+\]")
-_CLOSING = re.compile(r":end|:until|[∇⍫]\s*(⍝|$)", re.IGNORECASE)
 _CARET = re.compile(r" *[\^∧] *")
 _CUT = re.compile(r"(?<!\S)(?:\.\.\.|…)(?!\S)")
 _GLYPH = re.compile(r"[←⌶-⍺⎕⊂⊃⊆⊢⊣⊖⊤⊥⌈⌊∇∊∘∧∨∩∪≡≢≠≤≥×÷¯¨○↑↓⋄]")
@@ -102,18 +100,17 @@ def without_notes(written: Sequence[str], printed: Sequence[str]) -> list[str]:
     return [row.removesuffix(note) for row, note in zip(written, notes) if not row or row != note]
 
 
-def may_close(line: str) -> bool:
-    """Whether a line could end a block. It saves reading a long block again at every line."""
-    depth = sum((token.type in OPENERS) - (token.type in CLOSERS) for token in tokens(line))
-    return depth < 0 or bool(_CLOSING.search(line))
-
-
 def statement_end(lines: Sequence[str], start: int) -> int:
     """Where the statement that starts here ends. One that never does is one line long."""
-    for end in range(start + 1, len(lines) + 1):
-        may_end = end == start + 1 or may_close(lines[end - 1])
-        if (may_end and is_complete(_source(lines[start:end]))) or _fails(lines, end):
-            return end
+    height = 1
+    while first := next(units(_source(lines[start : start + height])), None):
+        last = min(start + first.text.count("\n") + 1, start + height)
+        for end in range(start + 1, last + 1):
+            if _fails(lines, end) or (end == last and first.complete):
+                return end
+        if start + height >= len(lines):
+            break
+        height *= 4  # so that a long statement is not read again at each of its lines
     return start + 1
 
 

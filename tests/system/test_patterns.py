@@ -77,6 +77,19 @@ def test_what_the_engine_lacks_is_refused(source):
         Workspace().run(f"'{source}'⎕S 0⊢'ab'")
 
 
+@pytest.mark.parametrize(
+    "pattern", ["a{100000000}", "((a{999}|b){999,}){9}", "(?x)(a{2000}) {2000}"]
+)
+def test_a_pattern_too_large_to_compile_is_refused(pattern):
+    with pytest.raises(APLError, match=r"LIMIT ERROR: .* repeats over"):
+        Workspace().run(f"'{pattern}'⎕S 0⊢'a'")
+
+
+def test_repeats_side_by_side_do_not_multiply():
+    pattern = r"[(]a{2000}\)(b{2000})c{2000,9999999}"
+    assert Workspace().run(f"'{pattern}'⎕S 1⊢1 2000 1 2000 2001/'(a)bc'") == "6003\n"
+
+
 @pytest.fixture
 def impatient(monkeypatch):
     monkeypatch.setattr(patterns, "SECONDS", 0.02)

@@ -7,6 +7,7 @@ fields in each of those, and the digits of all the texts like it are then read a
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
@@ -77,6 +78,7 @@ def _expression(pattern: str) -> tuple[re.Pattern[str], _Words]:
     """What matches a text of this pattern, once its digits are zeros."""
     pieces, words = [], {}
     parts = [part for part in Patterns().parts(pattern) if part]
+    _check_units([part.unit for part in parts if isinstance(part, Field) and not part.words])
     for place, part in enumerate(parts):
         if isinstance(part, str):
             pieces.append(re.escape(re.sub("[0-9]", "0", part)))
@@ -88,16 +90,19 @@ def _expression(pattern: str) -> tuple[re.Pattern[str], _Words]:
             words[group] = {word.lower(): n for n, word in enumerate(part.words, 1)}
             pieces.append(f"(?P<{group}>{'|'.join(map(re.escape, part.words))})")
         else:
-            is_crowded = any(
-                map(_is_number, parts[max(place - 1, 0) : place] + parts[place + 1 :][:1])
-            )
-            pieces.append(
-                " ?" * (part.padding == " ") + f"(?P<{group}>{_digits(part, is_crowded)})"
-            )
-    units = {part.unit for part in parts if isinstance(part, Field)}
-    if units.isdisjoint(("year", "short year", "week year", "short week year")):
-        raise domain_error("a pattern to read by needs a year, as in 'DD/MM/YYYY'")
+            beside = parts[max(place - 1, 0) : place] + parts[place + 1 : place + 2]
+            digits = _digits(part, is_crowded=any(map(_is_number, beside)))
+            pieces.append(" ?" * (part.padding == " ") + f"(?P<{group}>{digits})")
     return re.compile("".join(pieces), re.IGNORECASE), words
+
+
+def _check_units(units: list[str]) -> None:
+    """A number that is given twice could disagree with itself, and be split in many ways."""
+    for unit, count in Counter(units).items():
+        if count > 1:
+            raise domain_error(f"a pattern to read by cannot give the {unit} twice")
+    if set(units).isdisjoint(("year", "short year", "week year", "short week year")):
+        raise domain_error("a pattern to read by needs a year, as in 'DD/MM/YYYY'")
 
 
 def _is_number(part: Field | str) -> bool:
@@ -139,9 +144,8 @@ def _numbers(match: re.Match[str], words: _Words, digits: Callable[[int, int], D
             found[unit] = digits(start, min(end, start + 9)) * 10 ** max(9 - len(content), 0)
         elif unit.startswith("short_"):
             year = digits(start, end)
-            found[unit.removeprefix("short_")] = year + np.where(
-                year > _LAST_SHORT_YEAR, 1900, 2000
-            )
+            century = np.where(year > _LAST_SHORT_YEAR, 1900, 2000)
+            found[unit.removeprefix("short_")] = century + year
         else:
             found[unit] = digits(start, end)
     return found

@@ -8,7 +8,8 @@ acted on, and no entity is ever expanded or fetched.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from miniapl.errors import APLError, domain_error
 from miniapl.runtime.arguments import integer, is_text, string
@@ -45,14 +46,14 @@ _TOKEN = rf"""(?sx) (?P<data> [^<]+ ) | <!\[CDATA\[ (?P<cdata> .*? ) \]\]>
     | (?P<declaration> <!(?!--|\[CDATA\[) )"""
 
 
+@dataclass(slots=True)
 class _Row:
-    def __init__(self, depth: int, name: str, data: str, code: int) -> None:
-        self.depth = depth
-        self.name = name
-        self.data = data
-        self.code = code
-        self.attributes: list[tuple[str, str]] = []
-        self.whitespace = ""  # how the data in it is treated
+    depth: int
+    name: str
+    data: str
+    code: int
+    attributes: Sequence[tuple[str, str]] = ()
+    whitespace: str = ""  # how the data in it is treated
 
     def inherit(self, parents: list[_Row], default: str) -> None:
         space = dict(self.attributes).get("xml:space")
@@ -113,9 +114,8 @@ class _Reader:
             elif self.chosen["Markup"] == "Preserve":
                 self._flush()
                 code = INSTRUCTION if content[0] == "?" else MARKUP
-                self._add(
-                    _Row(len(self.open), content, "", COMMENT if content[:3] == "!--" else code)
-                )
+                code = COMMENT if content.startswith("!--") else code
+                self._add(_Row(len(self.open), content, "", code))
         if self.open:
             raise self.error(f"<{self.open[-1].name}> is never closed")
         self._flush()
@@ -150,9 +150,9 @@ class _Reader:
 
     def _start(self, token: re.Match[str]) -> None:
         self._flush()
-        row = _Row(len(self.open), token["name"], "", ELEMENT)
-        for name, quoted in re.findall(_ATTRIBUTE, token["attributes"]):
-            row.attributes.append((name, self._resolved(quoted[1:-1])))
+        given = re.findall(_ATTRIBUTE, token["attributes"])
+        attributes = [(name, self._resolved(quoted[1:-1])) for name, quoted in given]
+        row = _Row(len(self.open), token["name"], "", ELEMENT, attributes)
         row.inherit(self.open, self.chosen["Whitespace"])
         self._add(row)
         if not token["tag"].endswith("/"):
@@ -269,7 +269,7 @@ def _document(rows: list[_Row], chosen: Settings) -> str:
     def laid_out() -> bool:
         return (parents[-1].whitespace if parents else default) != "Preserve"
 
-    for row, next_depth in zip(rows, [*[each.depth for each in rows[1:]], 0], strict=False):
+    for row, next_depth in zip(rows, [*[each.depth for each in rows[1:]], 0]):
         row.inherit(parents, default)
         data = _escaped(_spaced(re.sub("\r\n?", "\n", row.data), row.whitespace), "", chosen)
         pairs = [f' {name}="{_escaped(v, chr(34), chosen)}"' for name, v in row.attributes]
@@ -280,9 +280,7 @@ def _document(rows: list[_Row], chosen: Settings) -> str:
             if data:
                 emit(data, laid_out(), laid_out())
         elif row.code == ELEMENT:
-            emit(
-                f"<{tag}>{data}</{row.name}>" if data else f"<{tag}></{row.name}>", outside, outside
-            )
+            emit(f"<{tag}>{data}</{row.name}>", outside, outside)
         elif tag or data:
             emit(f"<{tag}>" if tag else data, outside, outside)
         while len(parents) > next_depth:

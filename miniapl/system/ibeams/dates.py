@@ -71,13 +71,13 @@ def format_dates(a: Value, w: Value, options: Given = ()) -> Value:
 
 def _written(parts: list[Field | str], instants: Instants) -> Array:
     """Each part gives a block of padded rows. The blocks are joined, and the padding dropped."""
-    count, units = len(instants.day), _Units(instants)
+    count, total, units = len(instants.day), 0, _Units(instants)
     blocks, masks = [np.zeros((count, 0), np.uint8)], [np.zeros((count, 0), bool)]
     for part in parts:
         for words, choices in [([part], 0)] if isinstance(part, str) else units.words(part):
             lengths = np.array([len(word) for word in words])
             width = int(lengths.max())
-            reserve((count, width + sum([block.shape[1] for block in blocks])), 4)
+            reserve((count, total := total + width), 4)
             table = narrow_text("".join([word.ljust(width) for word in words])).data
             rows = np.broadcast_to(choices, count)
             blocks.append(table.reshape(len(words), width).take(rows, 0))

@@ -16,6 +16,7 @@ from miniapl.system.strings import excerpt
 
 SECONDS = 3.0  # of processor time to find one match, before a pattern is given up
 _SECONDS_A_CHARACTER = 1e-5  # more, since a long text takes long to search
+_MOST_PARTS = 10**6  # which take half a second to compile
 _NAMES_CR_OR_LF = r"[\r\n]|(?<!\\)(?:\\\\)*\\(?:[rn]|c[JM]|01[25]|x0[AaDd]|x\{0*[AaDd]\})"
 
 
@@ -37,6 +38,7 @@ class Pattern:
         import regex  # type: ignore[import-untyped]
 
         check_encodable(source)
+        _check_size(source)
         self.source = source
         self.skips_crlf = not re.search(_NAMES_CR_OR_LF, source)
         # w makes every line break end a line, V1 lets sets nest, and -f folds case one to one.
@@ -110,6 +112,22 @@ _SPELLINGS = {
     r"\R": rf"(?>\r\n|[{_BREAKS}])",
 }
 _LINE_START = r"(?:\A|^(?!\Z)|(?<=\r)(?=\n(?-w:^)))"  # and no line starts at the very end
+
+
+def _check_size(source: str) -> None:
+    """`regex` writes each counted repeat out in full, and cannot be interrupted while it does."""
+    sizes, last = [0], 0  # of each group that is open, and of what a repeat would apply to
+    token = rf"(?s){_ESCAPE}|\[\^?\]?(?:{_POSIX}|\\.|[^]\\])*+\]|\{{([0-9]{{1,18}}),?[0-9]*\}}|."
+    for found in re.finditer(token, source if "{" in source else ""):
+        if found[0] == "(":
+            sizes.append(0)
+        elif found[1]:
+            sizes[-1] += last * max(int(found[1]) - 1, 0)
+        elif not found[0].isspace():
+            last = sizes.pop() if found[0] == ")" and sizes[1:] else 1
+            sizes[-1] += last
+        if sizes[-1] > _MOST_PARTS:
+            raise limit_error(f"the pattern {excerpt(source)} repeats over {_MOST_PARTS:,} parts")
 
 
 def _respelled(source: str, flags: Flags) -> str:

@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from miniapl import Workspace
+from miniapl.frontends import transcripts
 from miniapl.frontends.check.blocks import CheckError
 from miniapl.frontends.check.examples import examples_in
 from miniapl.frontends.check.running import Run
@@ -67,6 +68,14 @@ def outcomes(text, name):
 
 def verdicts(text, name="a.txt"):
     return [each.passed for each in outcomes(text, name)]
+
+
+def test_a_brace_that_never_closes_is_not_read_again_at_every_line(monkeypatch):
+    read, plain = [], transcripts.units
+    monkeypatch.setattr(transcripts, "units", lambda text: read.append(text) or plain(text))
+    lines = ["f←{", *["g←{", "⍵", "}"] * 300]
+    assert (transcripts.statement_end(lines, 0), transcripts.statement_end(lines, 1)) == (1, 4)
+    assert len("".join(read)) < 3 * len("\n".join(lines))
 
 
 def test_an_essay_passes(capsys):
