@@ -14,6 +14,7 @@ from miniapl.runtime.context import settings
 from miniapl.runtime.limits import BOXED_BYTES, reserve
 from miniapl.values.arrays import (
     MAX_DEPTH,
+    SMALL,
     Array,
     Blank,
     Data,
@@ -32,7 +33,6 @@ from miniapl.values.arrays import (
 from miniapl.values.numbers import int_type
 from miniapl.values.packed import Packed, PackedGrid
 
-SMALL = 4096  # items; below this, the cost of a call matters and that of memory does not
 _FEWEST_PACKED = 48
 _BLANK = ord(" ")
 
@@ -82,7 +82,7 @@ def with_fills(source: Array, data: Data) -> Array:
         return same_kind(source, data)
     fill = _BLANK if source.kind == "u" else 0
     low, high = source.bounds
-    return Array(data, (min(low, fill), max(high, fill)))
+    return Array(data, (low if low < fill else fill, high if high > fill else fill))
 
 
 def blank(source: Array, shape: Shape) -> Value:
@@ -97,7 +97,9 @@ def along(axis: int, index: slice | Data) -> tuple[slice | Data, ...]:
 
 
 def resized(shape: Shape, axis: int, length: int) -> Shape:
-    return (*shape[:axis], length, *shape[axis + 1 :])
+    lengths = list(shape)
+    lengths[axis] = length
+    return tuple(lengths)
 
 
 def new_axis(axis: Value, rank: int) -> int | None:

@@ -52,7 +52,7 @@ def integer(value: Value, what: str) -> int:
 
 def integers(value: Value, what: str) -> Data:
     """Whole numbers of any shape, in some signed type: widen it before doing arithmetic."""
-    array = as_array(value)
+    array = value if isinstance(value, Array) else as_array(value)
     if array.kind == "i":
         return array.data
     if array.kind == "b":
@@ -71,6 +71,8 @@ def integer_list(value: Value, what: str) -> list[int]:
     """The whole numbers of a scalar or vector."""
     if not isinstance(value, Array):
         return [integer(value, what)]
+    if value.kind == "i" and value.listed is not None:
+        return list(map(int, value.listed))
     if len(value.shape) > 1:
         raise rank_error(f"{what} must be a scalar or vector, not of rank {len(value.shape)}")
     listed: list[int] = integers(value, what).ravel().tolist()
@@ -103,6 +105,8 @@ def truth(value: Value, what: str = "a condition") -> bool:
 
 def axis_of(axis: Value, rank: int) -> int:
     """One axis of an array of this rank, counted from 0."""
+    if type(axis) is int and 0 <= (found := axis - settings().io) < rank:
+        return found
     if isinstance(axis, Array) and len(axis.shape) > 1:
         raise rank_error("an axis must be a scalar or a one-item vector")
     return axes_of(integer(axis, "the axis"), rank)[0]
@@ -111,6 +115,8 @@ def axis_of(axis: Value, rank: int) -> int:
 def axes_of(axes: Value, rank: int) -> list[int]:
     """Distinct axes of an array of this rank, counted from 0, in the order given."""
     origin = settings().io
+    if type(axes) is int and 0 <= axes - origin < rank:
+        return [axes - origin]
     found = [axis - origin for axis in integer_list(axes, "the axes")]
     for axis in found:
         if not 0 <= axis < rank:

@@ -15,6 +15,7 @@ once another holder can see them, so arrays freely share data, in any memory lay
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
@@ -30,6 +31,7 @@ Data: TypeAlias = NDArray[Any]
 Shape: TypeAlias = tuple[int, ...]
 
 MAX_DEPTH = 2000  # of nested arrays
+SMALL = 4096  # items; below this, the cost of a call matters and that of memory does not
 _OBJECT = np.dtype(object)
 
 
@@ -187,12 +189,16 @@ def tight_bounds(array: Array) -> Bounds:
     data = array.data
     if array.kind == "b" or not data.size:
         array.bounds = (0, 1)
-    elif data.size <= 32:
-        listed = data.ravel().tolist()
-        array.bounds = (min(listed), max(listed))
     else:
-        array.bounds = (int(data.min()), int(data.max()))
+        array.bounds = extremes(data)
     return array.bounds
+
+
+def extremes(data: Data) -> tuple[Any, Any]:
+    """The least and greatest of some reals, as Python numbers."""
+    if data.size > SMALL:
+        return data.min().item(), data.max().item()
+    return data.item(data.argmin()), data.item(data.argmax())  # far quicker to start
 
 
 def prototype(value: Value) -> Value:
@@ -391,8 +397,21 @@ def as_array(value: Value) -> Array:
         return value
     if type(value) is int:
         return Array(np.array(value, int_type(value, value)), (value, value))
+    if type(value) is float:
+        return Array(np.array(value))
     one = vector([value])
     return Array(one.data.reshape(()), one.bounds)
+
+
+_shared = functools.lru_cache(maxsize=1024, typed=True)(as_array)
+
+
+def constant(value: Value) -> Array:
+    """As `as_array`, but quicker, for a caller that will not change or keep the array."""
+    return _shared(value) if type(value) in _SHARED_TYPES else as_array(value)
+
+
+_SHARED_TYPES = frozenset([bool, int, str])
 
 
 def as_binary(array: Array) -> Array:
@@ -411,7 +430,9 @@ def objects(array: Array) -> Data:
 
 def common(arrays: Sequence[Array]) -> list[Data]:
     """Each array's data, in types that NumPy can join without changing a value."""
-    kinds = {array.kind for array in arrays}
-    if "O" in kinds or ("u" in kinds and len(kinds) > 1):
-        return [objects(array) for array in arrays]
-    return [array.data for array in arrays]
+    datas, is_text = [], arrays[0].kind == "u"
+    for array in arrays:
+        if array.kind == "O" or (array.kind == "u") != is_text:
+            return [objects(each) for each in arrays]
+        datas.append(array.data)
+    return datas

@@ -13,8 +13,7 @@ from miniapl.backends.batch.batches import Batch, Dense, Lifted, is_scalar
 from miniapl.backends.batch.budget import Decline
 from miniapl.backends.batch.calls import apply
 from miniapl.backends.batch.lanes import Lanes
-from miniapl.primitives.scalar.pervasion import constant
-from miniapl.values.arrays import Array
+from miniapl.values.arrays import Array, constant
 from miniapl.values.functions import Function
 
 Kernel = Callable[..., Array]

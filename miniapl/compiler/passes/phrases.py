@@ -19,9 +19,8 @@ from miniapl.kernels import natively as hook
 from miniapl.kernels.blocks import Flat, in_blocks
 from miniapl.operators.operands import scalar_form
 from miniapl.operators.product import Outer
-from miniapl.primitives.scalar.pervasion import constant
 from miniapl.runtime.context import in_decimal, session
-from miniapl.values.arrays import Array, Shape, Value, bounds_of, shape_of
+from miniapl.values.arrays import Array, Shape, Value, bounds_of, constant, shape_of
 from miniapl.values.functions import Function
 
 BLOCKED_ITEMS = 1 << 17  # from which a chain is cut into blocks

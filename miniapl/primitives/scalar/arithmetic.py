@@ -23,13 +23,12 @@ from miniapl.primitives.scalar.pervasion import (
     NUMERIC,
     SIMPLE,
     call,
-    constant,
     scalar_dyad,
     scalar_monad,
 )
 from miniapl.runtime.context import settings
 from miniapl.runtime.registry import Rule
-from miniapl.values.arrays import Array, Data, bounds_of, tight_bounds
+from miniapl.values.arrays import Array, Data, bounds_of, constant, tight_bounds
 from miniapl.values.numbers import INT8, MAX_INT, Bounds, Number, int_type, number
 
 if TYPE_CHECKING:
@@ -206,11 +205,13 @@ def divide(a: Array, w: Array) -> Array:
 
 
 def _extreme(ufunc: np.ufunc, choose: Callable[[int, int], int], a: Array, w: Array) -> Array:
+    if a.kind == "f" or w.kind == "f":
+        return Array(ufunc(a.data, w.data))
     x, y = signed(a), signed(w)
     bounds = None
-    if a.kind != "f" and w.kind != "f" and a.bounds and w.bounds:
+    if a.bounds and w.bounds:
         bounds = choose(a.bounds[0], w.bounds[0]), choose(a.bounds[1], w.bounds[1])
-    if x.size + y.size > BLOCK and not (a.shape and w.shape) and "f" not in (a.kind, w.kind):
+    if x.size + y.size > BLOCK and not (a.shape and w.shape):
         data, limit = (x, y) if a.shape else (y, x)  # only `clip` is vectorised for one limit
         whole = np.iinfo(np.result_type(x, y))
         ends = (limit, whole.max) if ufunc is np.maximum else (whole.min, limit)

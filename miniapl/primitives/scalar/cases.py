@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 from miniapl.kernels.blocks import BLOCK
-from miniapl.values.arrays import Array, Data, Scalar, bounds_of, items, vector
+from miniapl.values.arrays import Array, Data, Scalar, bounds_of, extremes, items, vector
 from miniapl.values.numbers import INT8, MAX_INT, int_type
 
 FLOAT, COMPLEX = np.dtype(np.float64), np.dtype(np.complex128)
@@ -40,11 +40,7 @@ def numbers(data: Data) -> Array:
 
 def narrowed(whole: Data) -> Array:
     """Floats that are whole numbers, as integers if they are all in range."""
-    if whole.size <= 32:
-        listed = whole.ravel().tolist()
-        low, high = int(min(listed)), int(max(listed))
-    else:
-        low, high = int(whole.min()), int(whole.max())
+    low, high = map(int, extremes(whole))
     if low < -MAX_INT or high > MAX_INT:
         return Array(whole)
     return Array(whole.astype(int_type(low, high)), (low, high))

@@ -20,10 +20,10 @@ from miniapl.primitives.scalar.cases import (
     to_complex,
 )
 from miniapl.primitives.scalar.decimals import by_mpmath
-from miniapl.primitives.scalar.pervasion import NUMERIC, call, constant, scalar_dyad, scalar_monad
+from miniapl.primitives.scalar.pervasion import NUMERIC, call, scalar_dyad, scalar_monad
 from miniapl.primitives.scalar.powers import exp_complex
 from miniapl.runtime.arguments import integer, integers
-from miniapl.values.arrays import Array, Data, Value, item
+from miniapl.values.arrays import Array, Data, Value, constant, item
 from miniapl.values.decimals import decimal_number
 from miniapl.values.numbers import Number, number
 

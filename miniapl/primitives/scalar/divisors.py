@@ -18,10 +18,9 @@ from miniapl.kernels.blocks import blockwise
 from miniapl.primitives.scalar.arithmetic import magnitude, times
 from miniapl.primitives.scalar.cases import magnitude_of, signed
 from miniapl.primitives.scalar.decimals import is_whole
-from miniapl.primitives.scalar.pervasion import constant
 from miniapl.primitives.scalar.rounding import exact_residue
 from miniapl.runtime.context import settings
-from miniapl.values.arrays import Array, Data, bounds_of
+from miniapl.values.arrays import Array, Data, bounds_of, constant
 from miniapl.values.numbers import MAX_INT, Number, int_type, number
 
 if TYPE_CHECKING:

@@ -38,12 +38,12 @@ from miniapl.values.arrays import (
     NULL,
     Array,
     Data,
-    Ref,
     Scalar,
     Shape,
     Value,
     as_array,
     as_binary,
+    constant,
     empty,
     first,
     from_items,
@@ -66,15 +66,6 @@ _REAL_TOLERANCE = 1e-14
 _Known = dict[tuple[Value, ...], Value]
 
 _PLAIN = LISTED | {Array}  # reading the data of a Packed would unpack it
-_SHARED_TYPES = frozenset([bool, int, str])
-_shared_constant = functools.lru_cache(maxsize=1024, typed=True)(as_array)
-
-
-def constant(scalar: Any) -> Array:
-    """`as_array` of a simple scalar, quickly."""
-    if type(scalar) in _SHARED_TYPES:
-        return _shared_constant(scalar)
-    return as_array(scalar) if isinstance(scalar, (Ref, DecimalFloat)) else Array(np.array(scalar))
 
 
 class ScalarFunction:
@@ -269,21 +260,24 @@ def _extended(value: Value, shape: Shape) -> Array:
 
 def _along_axes(function: ScalarFunction, a: Value, w: Value, axis: Value) -> Value:
     """`a f[axis] w`: the argument of lower rank lies along these axes of the other."""
-    pair = [as_array(a), as_array(w)]
+    pair = [constant(a), constant(w)]
     side = int(len(pair[0].shape) > len(pair[1].shape))
     low, high = pair[side], pair[1 - side]
-    if len(shape_of(axis)) > 1:
+    if isinstance(axis, Array) and len(axis.shape) > 1:
         raise rank_error("the axes must be a scalar or vector")
     axes = axes_of(axis, len(high.shape))
-    wanted = tuple([high.shape[each] for each in axes])
+    lengths, wanted = [1] * len(high.shape), []
+    for each in axes:
+        lengths[each] = high.shape[each]
+        wanted.append(lengths[each])
     if low.size == 1:
         return function.pervade([a, w], {})
-    if low.shape != wanted:
+    if low.shape != (needed := tuple(wanted)):
         error = length_error if len(low.shape) == len(axes) else rank_error
-        raise error(f"the axes have {describe(wanted)}, but the argument has {describe(low.shape)}")
-    lengths = [length if each in axes else 1 for each, length in enumerate(high.shape)]
-    data = low.data.transpose(np.argsort(axes)).reshape(lengths)
-    if high.size and low.kind != "O" and high.kind != "O":
+        raise error(f"the axes have {describe(needed)}, but the argument has {describe(low.shape)}")
+    data = low.data if axes == sorted(axes) else low.data.transpose(np.argsort(axes))
+    data = data.reshape(lengths)
+    if 0 not in high.shape and low.kind != "O" and high.kind != "O":
         pair[side] = Array(data, low.bounds)
         return function.flat(*pair)
     pair[side] = as_array(like(low, np.broadcast_to(data, high.shape)))
@@ -327,14 +321,14 @@ def _dyad_entry(function: ScalarFunction) -> Callable[..., Value]:
                 elif type(w) in types:
                     if size >= _KERNEL_ITEMS:
                         return function.offered(size, a, w)
-                    return kernel(a, _shared_constant(w) if type(w) is int else constant(w))
+                    return kernel(a, constant(w))
         elif type(a) in types:
             if type(w) in types:
                 return scalars(a, w)
             if type(w) in _PLAIN and w.kind in kinds and (size := w.data.size):
                 if size >= _KERNEL_ITEMS:
                     return function.offered(size, a, w)
-                return kernel(_shared_constant(a) if type(a) is int else constant(a), w)
+                return kernel(constant(a), w)
         return function.pervade([a, w], {})
 
     return entry

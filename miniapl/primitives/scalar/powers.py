@@ -32,9 +32,9 @@ from miniapl.primitives.scalar.cases import (
     with_complex,
 )
 from miniapl.primitives.scalar.decimals import WORKING_DIGITS, is_whole
-from miniapl.primitives.scalar.pervasion import NUMERIC, call, constant, scalar_dyad, scalar_monad
+from miniapl.primitives.scalar.pervasion import NUMERIC, call, scalar_dyad, scalar_monad
 from miniapl.runtime.registry import Rule
-from miniapl.values.arrays import Array, Data, bounds_of, item
+from miniapl.values.arrays import Array, Data, bounds_of, constant, item
 from miniapl.values.decimals import context, exact
 from miniapl.values.numbers import MAX_INT, Number, int_type
 

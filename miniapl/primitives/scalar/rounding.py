@@ -35,6 +35,7 @@ from miniapl.values.arrays import (
     Value,
     as_array,
     bounds_of,
+    constant,
     from_data,
     like,
     tight_bounds,
@@ -74,12 +75,12 @@ def _floor_data(w: Data) -> Data:
 
 def _floor_reals(w: Data) -> Array:
     """The plain floor is right for a block in which no item is just below a whole number."""
-    if w.size > _MOST_DIRECT:
-        below = narrowed(whole := np.floor(w))
-        if below.kind == "i":
-            fractions = np.subtract(w, whole, out=whole)
-            if fractions.max() < 1 - (2 * settings().ct + 2**-52) * (magnitude_of(below) + 1):
-                return below
+    below = narrowed(whole := np.floor(w))
+    if below.kind == "i":
+        fractions = np.subtract(w, whole, whole)
+        largest = fractions.item(fractions.argmax())
+        if largest < 1 - (2 * settings().ct + 2**-52) * (magnitude_of(below) + 1):
+            return below
     return narrowed(_floor_data(w))
 
 
@@ -215,7 +216,7 @@ def exact_residue(a: Array, w: Array) -> Array:
         low, high = tight_bounds(a)
         if low <= 0 <= high and not a.data.all():
             return _residue_with_zeros(a, w)
-    bounds = min(low + 1, 0), max(high - 1, 0)
+    bounds = (low + 1 if low < 0 else 0), (high - 1 if high > 0 else 0)
     x, y = signed(a), signed(w)
     if (x.size if a.shape == w.shape else x.size * y.size) <= _MOST_DIRECT:
         return Array(np.remainder(y, x), bounds)
@@ -297,8 +298,8 @@ def _floored_quotients(a: Array, w: Array) -> Array:
 def _floor_divide(a: Value, w: Value) -> Value:
     if type(a) is int and type(w) is int and w and -EXACT_INT < a < EXACT_INT:
         return a // w
-    if type(a) is Array and type(w) is int and a.kind == "i" and a.data.size:
-        return _floored_quotients(a, as_array(w))
+    if isinstance(a, Array) and type(w) is int and a.kind == "i" and a.data.size:
+        return _floored_quotients(a, constant(w))
     return _floored_quotient(a, w)
 
 

@@ -11,7 +11,6 @@ import numpy as np
 from miniapl.errors import domain_error, length_error, rank_error
 from miniapl.kernels.natively import LARGE, natively
 from miniapl.primitives.layout import (
-    SMALL,
     along,
     as_vector,
     blank,
@@ -25,7 +24,16 @@ from miniapl.primitives.tabular import Tabular
 from miniapl.runtime.arguments import axis_of, integers
 from miniapl.runtime.limits import reserve
 from miniapl.runtime.registry import dyad
-from miniapl.values.arrays import Array, Data, Value, as_array, bounds_of, shape_of, tight_bounds
+from miniapl.values.arrays import (
+    SMALL,
+    Array,
+    Data,
+    Value,
+    as_array,
+    bounds_of,
+    shape_of,
+    tight_bounds,
+)
 from miniapl.values.packed import Packed
 
 _MOST_UNCHECKED = 64  # copies of each item of a small vector, which are sure to fit

@@ -13,13 +13,14 @@ import numpy as np
 
 from miniapl.errors import domain_error, length_error, rank_error
 from miniapl.primitives.growing import FEWEST_GROWN, grown, is_append, succeed
-from miniapl.primitives.layout import SMALL, along, as_vector, new_axis, part, resized, same_kind
+from miniapl.primitives.layout import along, as_vector, new_axis, part, resized, same_kind
 from miniapl.primitives.spans import packed
 from miniapl.primitives.tabular import FEWEST_TABULAR, Columns, Gapped, Tabular
 from miniapl.runtime.arguments import axis_of, describe
 from miniapl.runtime.limits import reserve
 from miniapl.runtime.registry import FUNCTIONS, dyad
 from miniapl.values.arrays import (
+    SMALL,
     Array,
     Data,
     Shape,

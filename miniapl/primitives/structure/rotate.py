@@ -10,7 +10,6 @@ import numpy as np
 
 from miniapl.errors import domain_error, length_error, rank_error
 from miniapl.primitives.layout import (
-    SMALL,
     along,
     packed_slice,
     same_kind,
@@ -20,7 +19,7 @@ from miniapl.primitives.structure.catenate import catenate
 from miniapl.runtime.arguments import axis_of, describe, integer, integer_list, integers
 from miniapl.runtime.context import settings
 from miniapl.runtime.registry import dyad, monad
-from miniapl.values.arrays import Array, Data, Value, from_data, shape_of, vector
+from miniapl.values.arrays import SMALL, Array, Data, Value, from_data, shape_of, vector
 from miniapl.values.packed import Packed
 
 

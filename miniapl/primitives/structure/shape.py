@@ -9,7 +9,6 @@ import numpy as np
 
 from miniapl.errors import domain_error, rank_error
 from miniapl.primitives.layout import (
-    SMALL,
     arranged,
     as_vector,
     blank,
@@ -25,6 +24,7 @@ from miniapl.runtime.context import settings
 from miniapl.runtime.limits import BOXED_BYTES, reserve
 from miniapl.runtime.registry import dyad, monad
 from miniapl.values.arrays import (
+    SMALL,
     ZILDE,
     Array,
     Data,

@@ -25,9 +25,8 @@ from miniapl.backends.batch.lanes import Lanes
 from miniapl.backends.batch.packing import as_items, join, lanewise, nested, parts_of
 from miniapl.backends.batch.tracing import pointwise
 from miniapl.operators.operands import scalar_form
-from miniapl.primitives.scalar.pervasion import constant
 from miniapl.runtime.registry import FUNCTIONS, Primitive
-from miniapl.values.arrays import Array, Shape, Value, as_array
+from miniapl.values.arrays import Array, Shape, Value, as_array, constant
 from miniapl.values.functions import Function
 
 
