@@ -7,7 +7,7 @@ A `Grid` rules lines between the items of a nested array: the styles min and mid
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from miniapl.display.blocks import (
     Block,
@@ -54,13 +54,15 @@ class _Drawing:
     def nested(self, array: Array, depth: int) -> Block:
         raise NotImplementedError
 
-    def table(self, array: Array, depth: int) -> list[Sequence[Block]]:
+    def table(
+        self, array: Array, depth: int, justify: Callable[[str, int], str] = str.ljust
+    ) -> list[Sequence[Block]]:
         """The items, drawn, in rows. Those of a column have one width."""
         cells = [self.block(each, depth) for each in items(array)]
         length = math.prod(array.shape[-1:])
         if length == len(cells):
             return [cells]
-        columns = [one_width(cells[start::length]) for start in range(length)]
+        columns = [one_width(cells[start::length], justify) for start in range(length)]
         return list(zip(*columns, strict=True))
 
 
@@ -124,12 +126,15 @@ def _framed(inside: Block, shape: Shape, mark: str) -> Block:
 
 
 class Grid(_Drawing):
-    """With `marked`, the lines show shapes and types. With `planes`, each plane is ruled apart."""
+    """With `marked`, the lines show shapes and types.
 
-    def __init__(self, marked: bool, planes: bool = True) -> None:
+    ]box rules each plane apart. With `disp` they are one table, and its items are centred.
+    """
+
+    def __init__(self, marked: bool, disp: bool = False) -> None:
         super().__init__()
         self.marked = marked
-        self.planes = planes
+        self.disp = disp
 
     def simple(self, array: Array) -> Block:
         if not self.marked:
@@ -147,9 +152,10 @@ class Grid(_Drawing):
         return Block([""] * height, drawn.width if array.shape[-1] else 0)
 
     def _ruled_planes(self, array: Array, shape: Shape, depth: int) -> Block:
-        rows = self.table(array, depth)
+        rows = self.table(array, depth, _centred if self.disp else str.ljust)
+        rows = list(map(_centred_in_height, rows)) if self.disp else rows
         length, values = len(rows[0]), items(array)
-        apart = self.planes and len(shape) > 2
+        apart = not self.disp and len(shape) > 2
         step = array.shape[-2] if apart else len(rows)
         gaps = plane_gaps(array.shape)
         _reserve_rules(rows)
@@ -165,6 +171,18 @@ class Grid(_Drawing):
 
 def _height(row: Sequence[Block]) -> int:
     return max([len(cell.lines) for cell in row])
+
+
+def _centred(line: str, width: int) -> str:
+    return f"{line:^{width}}"  # `str.center` may put the odd blank on the left
+
+
+def _centred_in_height(row: Sequence[Block]) -> Sequence[Block]:
+    height = _height(row)
+    return [
+        Block([" " * cell.width] * ((height - len(cell.lines)) // 2) + cell.lines, cell.width)
+        for cell in row
+    ]
 
 
 def _reserve_rules(rows: Sequence[Sequence[Block]]) -> None:

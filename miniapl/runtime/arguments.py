@@ -35,6 +35,15 @@ def single(value: Value, what: str) -> Value:
     return item(value, 0)
 
 
+def _as_real(array: Array) -> Array:
+    """Binary floats in place of decimal ones, or of complex numbers that are all but real."""
+    if array.kind != "c":
+        return as_binary(array)
+    real, imaginary = array.data.real, array.data.imag
+    is_near = np.abs(imaginary) <= INTEGER_TOLERANCE * np.maximum(1, np.abs(real))
+    return Array(real.copy()) if is_near.all() else array
+
+
 def integer(value: Value, what: str) -> int:
     """A single whole number."""
     if type(value) is int:
@@ -42,6 +51,8 @@ def integer(value: Value, what: str) -> int:
     found = single(value, what)
     if isinstance(found, int):
         return int(found)
+    if isinstance(found, complex):
+        found = item(_as_real(as_array(found)), 0)
     if isinstance(found, float):
         found = max(-1e300, min(float(found), 1e300))  # a decimal float may be far larger
         whole = round(found)
@@ -59,7 +70,7 @@ def integers(value: Value, what: str) -> Data:
         return array.data.view(np.int8)
     if 0 in array.shape:
         return np.zeros(array.shape, np.int8)
-    array = as_binary(array)
+    array = _as_real(array)
     if array.kind == "f":
         whole = np.rint(array.data)
         if (np.abs(array.data - whole) <= INTEGER_TOLERANCE * np.maximum(1, np.abs(whole))).all():
@@ -83,7 +94,7 @@ def booleans(value: Value, what: str) -> Data:
     """Zeros and ones of any shape, as NumPy Booleans."""
     if isinstance(value, Array) and value.kind == "b":
         return value.data
-    array = as_binary(as_array(value))
+    array = _as_real(as_array(value))
     if array.kind in "bif" or 0 in array.shape:
         data = array.data if array.kind == "f" else integers(array, what)
         ones = np.asarray(data > 0.5)

@@ -110,7 +110,7 @@ def gridded(found: Entity) -> str:
     if isinstance(found, Function | Operator):
         return render(found)
     if isinstance(found, Array) and not is_simple(found):
-        return page(Grid(marked=True, planes=False).block(found))
+        return page(Grid(marked=True, disp=True).block(found))
     return page(Layout().resolved(found))
 
 
