@@ -202,6 +202,15 @@ def test_gives_way_to_the_loop(source, watch):
     assert not watch.results[0]
 
 
+@pytest.mark.parametrize(
+    ("source", "first"),
+    [("(,5)[,¨1 2 3]", 1), ("(2 2⍴5)[0 9,¨7 0]", 7), ("(,5)[,¨0 4,¯1-⍳300]", 4)],
+)
+def test_the_first_bad_index_is_named_however_the_indices_are_stored(source, first):
+    for mode in "on", "off", "force":
+        assert f"there is no index {first} on" in printed(source, mode)
+
+
 def test_only_the_last_call_decides_whether_the_result_is_shy(watch):
     assert check("{⍵=73:r←⍵ ⋄ ⍵}¨x,73") == ""
     assert check("{⍵=73:r←⍵ ⋄ ⍵}¨x,74") != ""

@@ -118,7 +118,12 @@ def chosen(index: Array, shape: Shape) -> Data | None:
             return np.array([locate(row, shape) for row in rows], np.intp)
         table = integers(Array(np.concatenate([row.data for row in rows])), "indices")
     places = np.zeros(index.size, np.intp)
-    for axis, length in enumerate(shape):
-        places *= length
-        places += positions(Array(table[axis::rank]), length)
+    try:
+        for axis, length in enumerate(shape):
+            places *= length
+            places += positions(Array(table[axis::rank]), length)
+    except APLError:
+        for row in table.reshape(-1, rank):  # to name the first bad index, however they are stored
+            locate(Array(row), shape)
+        raise
     return places
