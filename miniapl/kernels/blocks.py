@@ -17,6 +17,10 @@ BLOCK = 1 << 15  # items
 
 Flat = Callable[..., Array]
 
+# Until glibc has freed one large block, it gives the memory of temporaries back to the system and
+# faults it in again, which can double the time of a kernel. These pages are never touched.
+np.empty(16 << 20, np.uint8)
+
 
 def blockwise(kernel: Flat, *arrays: Array) -> Array:
     """`kernel(*arrays)`, in blocks if the result is large."""

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import itertools
 import math
+from collections.abc import Iterator
 
 from miniapl.errors import rank_error
-from miniapl.kernels.natively import is_planned, natively
+from miniapl.kernels import natively as hook
 from miniapl.operators.inverses import Inverse
 from miniapl.operators.operands import (
     FEWEST_OFFERED,
@@ -59,7 +60,7 @@ class Power(OfFunction):
         # The list lets the operand be its argument's only holder, and so change it in place.
         held, state = [w], session()
         del w
-        if count > 1 and _is_large(held[0]):
+        if count > 1 and _is_large(held[0]) and hook.taker():
             for _ in itertools.repeat(None, count - 1):
                 held.append(result(_step(f, a, held)))
                 poll()
@@ -70,7 +71,10 @@ class Power(OfFunction):
                 rest = clock.offer(Power(self.operator, f, left), a, held[0])
                 if rest is not None:
                     return rest
-            for _ in itertools.repeat(None, min(left - 1, RUN)):
+            steps = itertools.repeat(None, min(left - 1, RUN))
+            if type(held[0]) in (int, float) and not state.poll:
+                held[0] = _while_real(f, a, held[0], steps)
+            for _ in steps:
                 held.append(f.monad(held.pop()) if a is None else f.dyad(a, held.pop()))
                 if held[0] is NO_RESULT or state.poll:  # only the last may go without a result
                     result(held[0])
@@ -78,12 +82,22 @@ class Power(OfFunction):
         return f.monad(held.pop()) if a is None else f.dyad(a, held.pop())
 
 
+def _while_real(f: Function, a: Value | None, w: Value, steps: Iterator[None]) -> Value:
+    """Take steps for as long as they give a real number, which needs no holder."""
+    monad, dyad = f.monad, f.dyad
+    for _ in steps:
+        w = monad(w) if a is None else dyad(a, w)
+        if type(w) is not int and type(w) is not float:
+            break
+    return result(w)
+
+
 def _is_large(w: Value) -> bool:
     return isinstance(w, Array) and w.kind != "O" and is_worth_offering(w.size, _KERNEL_ITEMS)
 
 
 def _suits_kernel(f: Function, a: Value | None, w: Value) -> bool:
-    return _is_large(w) and is_planned(f, [w] if a is None else [w, a], math.prod(shape_of(w)))
+    return _is_large(w) and hook.is_planned(f, [w] if a is None else [w, a], math.prod(shape_of(w)))
 
 
 def _step(f: Function, a: Value | None, held: list[Value]) -> Value:
@@ -95,7 +109,7 @@ def _step(f: Function, a: Value | None, held: list[Value]) -> Value:
     if not _is_large(held[0]):
         return plain()
     inputs = [*held] if a is None else [*held, a]
-    found = natively(f, inputs, math.prod(shape_of(held[0])), plain)
+    found = hook.natively(f, inputs, math.prod(shape_of(held[0])), plain)
     held.clear()
     return found
 

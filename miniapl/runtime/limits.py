@@ -23,6 +23,7 @@ MAX_FOLDERS = 100  # folders within each other, and ways to reach one folder by 
 BOXED_BYTES = 200  # roughly, a small array that is an item of another
 _ALWAYS_FITS = 1 << 16
 _HEADROOM, _BYTES_PER_CHECK = 12 << 20, 1 << 19
+_AMPLE = 15  # checks that are skipped when there is room for them all: each is a system call
 _unchecked = 0  # bytes reserved since the headroom was last checked
 # Where a Linux container finds its share of memory. Past that, the process is simply killed.
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
@@ -40,8 +41,11 @@ def reserve(shape: Sequence[int], item_bytes: int = 8) -> None:
         needed *= length or 1
     _unchecked += needed
     if _unchecked > _BYTES_PER_CHECK:
-        _unchecked = 0
-        _check_headroom()
+        _unchecked = needed - _AMPLE * _BYTES_PER_CHECK
+        if not _has_room((_AMPLE + 1) * _HEADROOM):
+            _unchecked = 0
+            if not _has_room(_HEADROOM):  # Python and NumPy can crash on the very last bytes
+                raise MemoryError
     if needed <= _ALWAYS_FITS:
         return
     if 0 in shape:
@@ -59,12 +63,13 @@ def reserve_numbers(shape: Sequence[int]) -> None:
     reserve(shape, BOXED_BYTES if in_decimal() else 8)
 
 
-def _check_headroom() -> None:
-    """Stop short of a limit on memory: Python and NumPy can crash on its very last bytes."""
+def _has_room(size: int) -> bool:
+    """Whether this many more bytes would pass no limit on memory."""
     try:
-        mmap.mmap(-1, _HEADROOM).close()
+        mmap.mmap(-1, size).close()
     except OSError:
-        raise MemoryError from None
+        return False
+    return True
 
 
 def _size(count: int) -> str:

@@ -39,3 +39,10 @@ def test_a_dfn_agrees_with_the_same_line_outside_one(expression, a, w, free, tol
     expected = outcome(ws, expression.replace("⍺", " x ").replace("⍵", " y "))
     for _ in range(4):  # it is compiled for integers at first, and then for what it has seen
         assert outcome(ws, "x f y") == expected
+
+
+def test_an_argument_may_outgrow_the_guard_that_let_a_large_product_go_unchecked():
+    ws = Workspace(accelerate="force")
+    ws.run("f←{12345+⍵×4099}")
+    for w in [999_999] * 4 + [2**30, -(2**40), 2**50] * 3:
+        assert ws.eval(f"f {w}".replace("-", "¯")) == float(w * 4099) + 12345

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections.abc import Sequence
 
@@ -44,6 +45,8 @@ class Scalars(Writer):
             for each, fact in zip(arguments, facts):
                 if fact.type == "f" and fact.reach > MOST_FLOAT / _MODEST and not each.is_constant:
                     self.within(each, -_MODEST, _MODEST)
+        if rule.takes == "ii" and kinds & seen.BIG and not self.suspect:
+            self._keep_small(rule, arguments)
         facts = [self.fact(each) or fact for each, fact in zip(arguments, facts)]
         type_ = "r" if rule.gives == "n" else rule.gives
         if rule.gives == "r" and any(each.type == "f" for each in facts):
@@ -61,6 +64,18 @@ class Scalars(Writer):
         if type_ in ("f", "r") and session().has_decimals:
             self.guard(f"settings.fr != {BINARY} and type({found.code}) is float")
         return found
+
+    def _keep_small(self, rule: Rule, arguments: Sequence[Atom]) -> None:
+        """Small integers are quicker to compare, so guard those if a large result then must fit."""
+        facts = [self.typed(each, "i") for each in arguments]
+        small = [
+            not each.kinds & seen.BIG and fact.reach > seen.SMALL
+            for each, fact in zip(arguments, facts)
+        ]
+        ranges = [(-seen.SMALL, seen.SMALL) if it else fact[1:] for it, fact in zip(small, facts)]
+        if rule.bounds and max(map(abs, rule.bounds(*ranges))) <= MAX_INT:
+            for each in itertools.compress(arguments, small):
+                self.within(each, -seen.SMALL, seen.SMALL)
 
     def exact(self, numbers: Sequence[Atom]) -> None:
         """Guard that one of these integers is too small for ⎕CT to make it equal another."""

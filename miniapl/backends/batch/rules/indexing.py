@@ -79,7 +79,7 @@ def _at_once(lanes: Lanes, array: Lifted, indices: Indices) -> Lifted | None:
     given = [each for each in indices if each is not None]
     if shape and len(shape) == len(indices) and all(map(is_dense, [array, *given])):
         if isinstance(array, Array) and len(given) == len(shape) and all(map(is_scalar, given)):
-            return pointwise(functools.partial(_points, array), *given)
+            return pointwise(functools.partial(_points, array, settings().io), *given)
         return _gather(lanes.count, array, shape, indices)
     return _by_one_index(lanes, array, given[0]) if len(given) == len(indices) == 1 else None
 
@@ -123,9 +123,9 @@ def _offsets(indices: Array, limit: int | Data) -> Data:
     return offsets
 
 
-def _points(table: Array, *indices: Array) -> Array:
+def _points(table: Array, origin: int, *indices: Array) -> Array:
     """The commonest case: one item of the same simple array for each lane."""
-    origin, offsets = settings().io, []
+    offsets = []
     for each, length in zip(indices, table.shape):
         if each.kind == "i" and each.bounds and each.bounds[0] >= origin:
             offsets.append(each.data - 1 if origin else each.data)  # NumPy checks the other end
