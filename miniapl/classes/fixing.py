@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from miniapl.classes.instances import new_instance
 from miniapl.classes.model import Class
 from miniapl.classes.spaces import Incomplete
 from miniapl.classes.tables import Cells
@@ -119,7 +120,7 @@ class Fixing:
             or not isinstance(old.model, Class)
             or old.model.outline.kind != outline.kind
         ):
-            model = Class(here.child(outline.name or "[Unnamed]"), outline)
+            model = Class(here.child(outline.name or "[Unnamed]"), outline, new_instance)
             self._build(model, None, above, beside)
             return model.face
         if not (old.model.is_whole or old.model.lacks):

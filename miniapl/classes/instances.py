@@ -1,30 +1,29 @@
-"""An instance of a class: its spaces, the views of it, and its end."""
+"""An instance of a class: its making, its spaces, the views of it, and its end."""
 
 from __future__ import annotations
 
 import functools
 import weakref
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from miniapl.classes.members import Method, Simple
+from miniapl.classes.model import Class, Level, implementer
 from miniapl.classes.spaces import Active, Interior, Mortal, View, runs_code, show
-from miniapl.classes.tables import FIELD, HIDDEN, Cells, Tables
+from miniapl.classes.tables import Cells
 from miniapl.errors import domain_error, value_error
 from miniapl.primitives.assign.triggers import Watched
+from miniapl.runtime.context import current_space
 from miniapl.runtime.dots import Qualified
 from miniapl.runtime.namespaces import Cell, Constant, Namespace, stored
 from miniapl.syntax.lexer import BASE
 from miniapl.values.arrays import Array, Value, first, items
 from miniapl.values.functions import Function
 
-if TYPE_CHECKING:
-    from miniapl.classes.model import Class, Level
-
 _DEEPEST_RELEASED = 2  # instances that lie between one that is dropped and one with a destructor
 
 
-class _Interiors(dict["Class", Interior]):
+class _Interiors(dict[Class, Interior]):
     def __missing__(self, owner: Class) -> Interior:
         raise value_error(f"this is no longer an instance of {owner.face}")
 
@@ -203,11 +202,22 @@ class Instance:
         raise domain_error(f"{self.face} is not an instance of {interface.face}")
 
 
-def implementer(tables: Tables, interface: Class, name: str) -> str | None:
-    """The member of a class that implements one of an interface."""
-    labels = [each.face.label for each in interface.lineage()]
-    for path, own in tables.implemented.items():
-        *_, label, member = "", *path.split(".")
-        if member == name and label in labels:
-            return own
-    return name if tables.outside.get(name, HIDDEN) not in (HIDDEN, -FIELD) else None
+def new_instance(owner: Class, argument: Value | None = None) -> Namespace:
+    if not all(each.is_whole for each in owner.lineage()):
+        raise next(each for each in owner.lineage() if not each.is_whole).incomplete()
+    if owner.name_class != 9.4:
+        raise domain_error(f"{owner.face} is an interface, so it has no instances")
+    for level in owner.levels:
+        if level.owner.includes:
+            level.owner.refresh()
+    constructor = owner.constructor(argument)
+    here = current_space()
+    face = Namespace(here.session, here, f"[{owner.face.label}]", owner.face.settings.copy())
+    model = Instance(face, owner)
+    model.furnish(face)
+    model.alive = True
+    if owner.mortal:  # its maker is then not compiled, and so holds it no longer than it must
+        here.session.due.append(bool)
+    if constructor is not None:
+        model.construct(constructor, argument)
+    return face

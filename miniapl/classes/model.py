@@ -1,4 +1,4 @@
-"""A class: working out its members, again when what it depends on changes, and ⎕NEW."""
+"""A class: working out its members, again when what it depends on changes."""
 
 from __future__ import annotations
 
@@ -6,12 +6,11 @@ import weakref
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from miniapl.classes.instances import Instance, implementer
 from miniapl.classes.members import Method, Simple
 from miniapl.classes.spaces import Active, Interior, runs_code, show
-from miniapl.classes.tables import Cells, Tables, moved
+from miniapl.classes.tables import FIELD, HIDDEN, Cells, Tables, moved
 from miniapl.compiler.control import BASE_CONSTRUCTOR, NILADIC_BASE_CONSTRUCTOR
-from miniapl.errors import APLError, domain_error, length_error, limit_error, value_error
+from miniapl.errors import APLError, length_error, limit_error, value_error
 from miniapl.runtime.context import current_space
 from miniapl.runtime.limits import MAX_LINEAGE
 from miniapl.runtime.namespaces import Cell, Namespace, stored
@@ -28,12 +27,15 @@ class Class:
     levels: list[Level]
     mortal = False  # whether its instances have a destructor
 
-    def __init__(self, face: Namespace, outline: Outline) -> None:
+    def __init__(
+        self, face: Namespace, outline: Outline, new: Callable[[Class], Namespace]
+    ) -> None:
+        """`new` makes an instance, where an array of them needs a fill."""
         self.face, face.model = face, self
         self.instances: dict[weakref.ref[Namespace], None] = {}  # its own, and those of its heirs
         self.heirs: weakref.WeakSet[Class] = weakref.WeakSet()
         self.shown: Cells = {}  # the members that `face` has
-        self.blank = Blank(face, self.new)
+        self.blank = Blank(face, lambda: new(self))
         self.begin(outline)
 
     def begin(self, outline: Outline) -> None:
@@ -223,26 +225,6 @@ class Class:
             return value_error(f"{self.face} needs {self.lacks}, which is not defined")
         return value_error(f"{self.face} cannot be used until its script has ended")
 
-    def new(self, argument: Value | None = None) -> Namespace:
-        if not all(each.is_whole for each in self.lineage()):
-            raise next(each for each in self.lineage() if not each.is_whole).incomplete()
-        if self.name_class != 9.4:
-            raise domain_error(f"{self.face} is an interface, so it has no instances")
-        for level in self.levels:
-            if level.owner.includes:
-                level.owner.refresh()
-        constructor = self.constructor(argument)
-        here = current_space()
-        face = Namespace(here.session, here, f"[{self.face.label}]", self.face.settings.copy())
-        model = Instance(face, self)
-        model.furnish(face)
-        model.alive = True
-        if self.mortal:  # its maker is then not compiled, and so holds it no longer than it must
-            here.session.due.append(bool)
-        if constructor is not None:
-            model.construct(constructor, argument)
-        return face
-
     def constructor(self, argument: Value | None) -> Method | None:
         """The one that takes this argument. With no argument, there need not be any."""
         known = self.tables.constructors
@@ -260,6 +242,16 @@ class Class:
         hint = "; one lacks :Access Public" * (-1 in self.tables.constructors)
         takes = "no argument" if argument is None else given
         return length_error(f"{self.face} has no constructor that takes {takes}{hint}")
+
+
+def implementer(tables: Tables, interface: Class, name: str) -> str | None:
+    """The member of a class that implements one of an interface."""
+    labels = [each.face.label for each in interface.lineage()]
+    for path, own in tables.implemented.items():
+        *_, label, member = "", *path.split(".")
+        if member == name and label in labels:
+            return own
+    return name if tables.outside.get(name, HIDDEN) not in (HIDDEN, -FIELD) else None
 
 
 class Level:

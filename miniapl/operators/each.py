@@ -9,7 +9,6 @@ from __future__ import annotations
 
 import math
 
-from miniapl.errors import length_error, rank_error
 from miniapl.operators import each_packed
 from miniapl.operators.operands import (
     FEWEST_OFFERED,
@@ -22,24 +21,12 @@ from miniapl.operators.operands import (
 )
 from miniapl.primitives.layout import arranged
 from miniapl.primitives.structure.shape import ravel
-from miniapl.runtime.arguments import describe
+from miniapl.runtime.arguments import agreed_shape
 from miniapl.runtime.context import session
 from miniapl.runtime.registry import Primitive, operator
 from miniapl.values.arrays import Array, Shape, Value, as_array, first, items
 from miniapl.values.functions import Derived, Function, Operand, Operator
 from miniapl.values.packed import PackedGrid
-
-
-def paired_shape(left: Shape, right: Shape) -> Shape:
-    """The shape of X f¨Y. An argument with one item goes with every item of the other."""
-    if left == right or not left:
-        return right
-    if math.prod(right) == 1:
-        return right if math.prod(left) == 1 and len(right) > len(left) else left
-    if math.prod(left) == 1:
-        return right
-    error = length_error if len(left) == len(right) else rank_error
-    raise error(f"left has {describe(left)}, right has {describe(right)}")
 
 
 def _for_each(argument: Value, count: int) -> list[Value]:
@@ -83,7 +70,7 @@ class Each(Derived):
             return f.dyad(a, w)
         left_shape = a.shape if isinstance(a, Array) else ()
         right_shape = w.shape if isinstance(w, Array) else ()
-        shape = paired_shape(left_shape, right_shape)
+        shape = agreed_shape(left_shape, right_shape)
         count = math.prod(shape)
         if not count:
             return no_items(f, first(a), first(w), shape)

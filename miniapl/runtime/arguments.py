@@ -138,6 +138,20 @@ def axes_of(axes: Value, rank: int) -> list[int]:
     return found
 
 
+def agreed_shape(left: Shape, right: Shape) -> Shape:
+    """The shape of two arguments whose items go in pairs. A single item goes with every other."""
+    if left == right or not left:
+        return right
+    if right.count(1) == len(right):
+        return right if left.count(1) == len(left) < len(right) else left
+    if left.count(1) == len(left):
+        return right
+    if len(left) != len(right):
+        raise rank_error(f"left has rank {len(left)}, right has rank {len(right)}")
+    shown = right[0] if len(right) == 1 else describe(right)
+    raise length_error(f"left has {describe(left)}, right has {shown}")
+
+
 def is_text(value: Value) -> bool:
     """Whether the value is a character, or a simple array of them."""
     return isinstance(value, str) or (isinstance(value, Array) and value.kind == "u")

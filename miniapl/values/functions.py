@@ -147,18 +147,22 @@ class Curried(Operator):
         return self.operator.derive(left, self.right)
 
 
+def inside(entity: Entity) -> list[Any]:
+    """What a function or operator is directly made of. A part that it lacks is None."""
+    if isinstance(entity, Derived):
+        return [entity.left, entity.operator, entity.right]
+    if isinstance(entity, Train):
+        return [entity.left, entity.middle, entity.right]
+    if isinstance(entity, Curried):
+        return [entity.operator, entity.right]
+    return [entity.function] if isinstance(entity, WithAxis) else []
+
+
 def parts_of(entity: Entity, left_out: Callable[[Any], bool] | None = None) -> list[Any]:
     """A function or operator, and the operands and operators that it is made of, to any depth."""
     found, seen = [entity], {id(entity)}
     for each in found:
-        inside: list[Any] = []
-        if isinstance(each, (Derived, Train)):
-            inside = [each.left, each.middle if isinstance(each, Train) else each.operator]
-        if isinstance(each, (Derived, Train, Curried)):
-            inside += [each.right, each.operator] if isinstance(each, Curried) else [each.right]
-        elif isinstance(each, WithAxis):
-            inside = [each.function]
-        for part in inside:
+        for part in inside(each):
             if part is not None and id(part) not in seen and not (left_out and left_out(part)):
                 seen.add(id(part))
                 found.append(part)

@@ -27,8 +27,9 @@ from miniapl.backends.batch.batches import (
 )
 from miniapl.backends.batch.budget import MOST, WIDEST, TooLarge, few
 from miniapl.backends.batch.closures import released, stands_alone
+from miniapl.backends.batch.joining import merge
 from miniapl.backends.batch.lanes import Lanes
-from miniapl.backends.batch.packing import counts, merge, tight, unlisted
+from miniapl.backends.batch.packing import counts, tight, unlisted
 from miniapl.compiler.defined import Dfn
 from miniapl.runtime.context import settings
 from miniapl.runtime.registry import FUNCTIONS, Primitive

@@ -10,8 +10,9 @@ import numpy as np
 from miniapl.backends.batch.batches import Batch, Dense, Lifted, cut
 from miniapl.backends.batch.budget import CHUNK, WIDEST, Decline, TooLarge, few
 from miniapl.backends.batch.calls import apply, one_by_one
+from miniapl.backends.batch.joining import join
 from miniapl.backends.batch.lanes import Lanes
-from miniapl.backends.batch.packing import cells_of, join, laid_out
+from miniapl.backends.batch.packing import cells_of, laid_out
 from miniapl.runtime.limits import reserve
 from miniapl.values.arrays import Array, Shape, as_array, like
 from miniapl.values.functions import Function

@@ -7,10 +7,10 @@ from typing import Any
 
 from miniapl.backends.batch.lanes import Held
 from miniapl.compiler.defined import Dfn, Dop
-from miniapl.operators.trains import make_train
+from miniapl.operators.trains import mapped
 from miniapl.runtime.registry import Primitive
 from miniapl.values.arrays import Value
-from miniapl.values.functions import Curried, Derived, Entity, Function, Train, WithAxis
+from miniapl.values.functions import Entity, Function, inside
 
 
 def reachable(start: Entity) -> Iterator[Entity]:
@@ -26,14 +26,8 @@ def reachable(start: Entity) -> Iterator[Entity]:
         if isinstance(entity, (Dfn, Dop)):
             pending += [entity.scope.peek(name) for name in entity.braces.mentions]
             pending += entity.operands.values() if isinstance(entity, Dfn) else []
-        elif isinstance(entity, Derived):
-            pending += [entity.left, entity.operator, entity.right]
-        elif isinstance(entity, Train):
-            pending += [entity.left, entity.middle, entity.right]
-        elif isinstance(entity, Curried):
-            pending += [entity.operator, entity.right]
-        elif isinstance(entity, WithAxis):
-            pending.append(entity.function)
+        else:
+            pending += inside(entity)
 
 
 def stands_alone(function: Function) -> bool:
@@ -54,15 +48,7 @@ def released(function: Function, value_of: Callable[[Held], Value]) -> Function:
             return value_of(entity)
         if id(entity) in copies or not _refers_to_batch(entity):
             return copies.get(id(entity), entity)
-        if isinstance(entity, Derived):
-            return copy(entity.operator).derive(copy(entity.left), copy(entity.right))
-        if isinstance(entity, Train):
-            return make_train(copy(entity.left), copy(entity.middle), copy(entity.right))
-        if isinstance(entity, Curried):
-            return Curried(copy(entity.operator), copy(entity.right))
-        if isinstance(entity, WithAxis):
-            return copy(entity.function).with_axis(entity.axis)
-        return copy_braces(entity)
+        return copy_braces(entity) if isinstance(entity, (Dfn, Dop)) else mapped(entity, copy)
 
     def copy_braces(original: Dfn | Dop) -> Dfn | Dop:
         braces, scope = original.braces, original.scope.inner()

@@ -24,6 +24,7 @@ from miniapl.backends.batch.budget import (
 )
 from miniapl.backends.batch.calls import apply, equal_keys, one_by_one
 from miniapl.backends.batch.chunks import in_chunks, mapped, over_frame, width_of
+from miniapl.backends.batch.joining import join, merge
 from miniapl.backends.batch.lanes import Lanes
 from miniapl.backends.batch.packing import (
     as_cells,
@@ -32,8 +33,6 @@ from miniapl.backends.batch.packing import (
     disclosed,
     enclosed,
     items_of,
-    join,
-    merge,
     tight,
 )
 from miniapl.backends.batch.purity import Purity, may_never_end, purity
@@ -43,7 +42,7 @@ from miniapl.backends.batch.rules.prefixing import fronts
 from miniapl.backends.batch.tracing import traced
 from miniapl.backends.batch.watching import LoopWon, Watch
 from miniapl.errors import TRAPPABLE
-from miniapl.operators.each import Each, paired_shape
+from miniapl.operators.each import Each
 from miniapl.operators.key import Key, grouped, positions
 from miniapl.operators.operands import is_flat, scalar_form
 from miniapl.operators.product import Inner, Outer, as_matrices, inner_length
@@ -52,6 +51,7 @@ from miniapl.operators.reduce import Reduce, window_size, windows
 from miniapl.operators.scan import Scan
 from miniapl.operators.stencil import Stencil, window_view
 from miniapl.primitives.search.index_of import classify
+from miniapl.runtime.arguments import agreed_shape
 from miniapl.runtime.context import session, settings
 from miniapl.runtime.registry import FUNCTIONS, OPERATORS
 from miniapl.values.arrays import (
@@ -124,7 +124,7 @@ def _last(value: Value) -> Value:
 
 
 def _each(derived: Each, a: Value | None, w: Value) -> Value:
-    shape = shape_of(w) if a is None else paired_shape(shape_of(a), shape_of(w))
+    shape = shape_of(w) if a is None else agreed_shape(shape_of(a), shape_of(w))
     count = math.prod(shape)
 
     def items(side: Value) -> Lifted:

@@ -28,8 +28,9 @@ from miniapl.backends.batch.blending import blended, is_whole, terms_of
 from miniapl.backends.batch.bodies import lines_of
 from miniapl.backends.batch.budget import Decline
 from miniapl.backends.batch.calls import apply, apply_both
+from miniapl.backends.batch.joining import merge
 from miniapl.backends.batch.lanes import Held, Lanes
-from miniapl.backends.batch.packing import merge, nested, parts_of, tight, unlisted
+from miniapl.backends.batch.packing import nested, parts_of, tight, unlisted
 from miniapl.backends.batch.rules.indexing import amended, index
 from miniapl.compiler import ir
 from miniapl.compiler.defined import Dfn, close

@@ -1,4 +1,4 @@
-"""Turning arrays into batches and back, and putting batches together."""
+"""Turning arrays into batches and back, and one form of batch into another."""
 
 from __future__ import annotations
 
@@ -15,18 +15,16 @@ from miniapl.backends.batch.batches import (
     Listed,
     Loose,
     Nested,
-    Parted,
     Ragged,
     is_dense,
     is_scalar,
     kind_of,
     lane_shape,
-    taken,
     values_of,
 )
-from miniapl.backends.batch.budget import LONGEST, SHARED, check_size, check_width
+from miniapl.backends.batch.budget import LONGEST, check_size, check_width
 from miniapl.primitives.structure import nest
-from miniapl.primitives.structure.catenate import concatenated, joined
+from miniapl.primitives.structure.catenate import concatenated
 from miniapl.runtime.limits import reserve
 from miniapl.values.arrays import (
     Array,
@@ -186,6 +184,10 @@ def spread(value: Lifted, count: int) -> Dense:
     return Dense(Array(np.broadcast_to(array.data, (*array.shape[:-1], count)), array.bounds))
 
 
+def is_vector(value: Lifted) -> bool:
+    return isinstance(value, Ragged) or len(lane_shape(value) or ()) == 1
+
+
 def as_ragged(value: Lifted, count: int) -> Ragged | None:
     """Simple vectors end to end. A scalar counts as one item."""
     if isinstance(value, Ragged):
@@ -244,80 +246,6 @@ def disclosed(value: Lifted) -> Lifted:
     if isinstance(value, (Dense, Nested)):
         return value if is_scalar(value) else parts_of(value)[0]
     return Loose(list(map(first, value.values()))) if isinstance(value, Batch) else first(value)
-
-
-# Putting together
-
-
-def _copyable(values: Sequence[Lifted]) -> bool:
-    """Whether one flat array can hold them all, without a large one being copied to every lane."""
-    return joinable(values) and not any(isinstance(x, Array) and x.size > SHARED for x in values)
-
-
-def _regular(values: Sequence[Lifted]) -> bool:
-    """Whether one `Dense` can hold the lanes of them all."""
-    same_shape = len({lane_shape(value) for value in values}) == 1
-    return same_shape and all(map(is_dense, values)) and _copyable(values)
-
-
-def join(runs: Sequence[tuple[Lifted, int]]) -> Lifted:
-    """One batch, from values and how many lanes each is for."""
-    values = [value for value, _ in runs]
-    is_plain = not isinstance(values[0], Batch)
-    if len(runs) == 1 or (is_plain and all(value is values[0] for value in values)):
-        return values[0]
-    if _regular(values):
-        return Dense(concatenated([spread(value, count).array for value, count in runs], -1))
-    if _copyable(values) and all(map(is_vector, values)):
-        pieces = [piece for value, count in runs if (piece := as_ragged(value, count))]
-        if len(pieces) == len(runs):
-            lengths = np.concatenate([piece.lengths for piece in pieces])
-            return Ragged.of(concatenated([piece.flat for piece in pieces]), lengths)
-    if alike := _nested_alike(values):
-        sizes = [count for _, count in runs]
-        columns = zip(*[value.parts for value in alike])
-        parts = [join(list(zip(column, sizes))) for column in columns]
-        return Nested(alike[0].shape, parts, sum(sizes))
-    return Loose([each for value, count in runs for each in values_of(value, count)])
-
-
-def _nested_alike(values: Sequence[Lifted]) -> list[Nested]:
-    """The values, if they are all `Nested` with one shape."""
-    alike = [value for value in values if isinstance(value, Nested)]
-    return alike if len(alike) == len(values) and len({each.shape for each in alike}) == 1 else []
-
-
-def is_vector(value: Lifted) -> bool:
-    return isinstance(value, Ragged) or len(lane_shape(value) or ()) == 1
-
-
-def merge(count: int, shares: Sequence[tuple[Lifted, Data]]) -> Lifted:
-    """One batch, from values and which lanes each is for."""
-    if len(shares) == 1:
-        return shares[0][0]
-    values = [value for value, _ in shares]
-    if not _regular(values):
-        shares = [(tight(value), lanes) for value, lanes in shares]
-        values = [value for value, _ in shares]
-    if not _regular(values):
-        return _merge_irregular(count, shares)
-    arrays = [lanewise(value) for value in values]
-    dtype = np.result_type(*[array.data for array in arrays])
-    check_width(math.prod(arrays[0].shape[:-1]), count)
-    data = np.empty((*arrays[0].shape[:-1], count), dtype)
-    for array, (_, lanes) in zip(arrays, shares):
-        data[lanes if data.ndim == 1 else (..., lanes)] = array.data.astype(dtype, copy=False)
-    return Dense(joined(arrays, data))
-
-
-def _merge_irregular(count: int, shares: Sequence[tuple[Lifted, Data]]) -> Lifted:
-    values = [value for value, _ in shares]
-    vectors = _copyable(values) and all(map(is_vector, values))
-    if not vectors and not _nested_alike(values):
-        return Parted(count, shares)
-    order = np.empty(count, np.intp)
-    order[np.concatenate([lanes for _, lanes in shares])] = np.arange(count)
-    return taken(join([(value, len(lanes)) for value, lanes in shares]), order)
 
 
 # From batches to arrays

@@ -29,7 +29,7 @@ from miniapl.primitives.scalar.cases import with_complex
 from miniapl.primitives.scalar.decimals import TESTS, Decimals, decimal_kernel, decimal_scalars
 from miniapl.primitives.scalar.pervade_packed import FEWEST_VECTORS, apply_packed
 from miniapl.primitives.tabular import FEWEST_TABULAR, Gapped, without_gaps
-from miniapl.runtime.arguments import axes_of, describe
+from miniapl.runtime.arguments import agreed_shape, axes_of, describe
 from miniapl.runtime.context import settings
 from miniapl.runtime.limits import BOXED_BYTES, reserve
 from miniapl.runtime.registry import FUNCTIONS, dyad, monad
@@ -159,7 +159,7 @@ class ScalarFunction:
         key = tuple(values)
         found = known.get(key)
         if found is None:
-            found = known[key] = self._arrays(values, result_shape(a, w), known)
+            found = known[key] = self._arrays(values, agreed_shape(shape_of(a), shape_of(w)), known)
         return found
 
     def _simple_scalars(self, values: list[Any]) -> Scalar:
@@ -231,22 +231,6 @@ def _zeros(*arrays: Array) -> Array:
 
 
 _ZEROS = ScalarFunction("", _zeros, SIMPLE, lambda *_: 0, others=lambda *_: 0)
-
-
-def result_shape(a: Value, w: Value) -> Shape:
-    """The shape that two arguments agree on. One with a single item agrees with any."""
-    left, right = shape_of(a), shape_of(w)
-    if left == right:
-        return left
-    single_left, single_right = left.count(1) == len(left), right.count(1) == len(right)
-    if single_left and single_right:
-        return max(left, right, key=len)
-    if single_left or single_right:
-        return right if single_left else left
-    if len(left) != len(right):
-        raise rank_error(f"left has rank {len(left)}, right has rank {len(right)}")
-    shown = right[0] if len(right) == 1 else describe(right)
-    raise length_error(f"left has {describe(left)}, right has {shown}")
 
 
 def _extended(value: Value, shape: Shape) -> Array:

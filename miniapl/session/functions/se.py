@@ -14,7 +14,8 @@ from miniapl.runtime.frames import frames
 from miniapl.runtime.namespaces import Namespace
 from miniapl.runtime.registry import Form, Kernel, Primitive, niladic
 from miniapl.runtime.settings import Settings
-from miniapl.system.names.inquiry import matrix_of, name_list
+from miniapl.system.names.inquiry import name_list
+from miniapl.system.strings import text_matrix
 from miniapl.values.arrays import Array, Value, from_items, items, result, text, vector
 from miniapl.values.functions import Function, Operator
 
@@ -82,7 +83,7 @@ def _user_command(line: Value) -> Value:
 
     words = " ".join(name_list(line, "the argument of ⎕SE.UCMD")).lstrip("] ")
     lines = _printed(lambda: run_command("]" + words.removeprefix("←")))
-    return text(lines[0]) if len(lines) == 1 else matrix_of(lines)
+    return text(lines[0]) if len(lines) == 1 else text_matrix(lines)
 
 
 @_tool("SALT.Load", shy=True)
@@ -163,7 +164,7 @@ def _status(space: Value) -> Value:
 
 @_tool("Dyalog.Array.Serialise")
 def _serialise(value: Value) -> Value:
-    return matrix_of(notation(value, in_lines=True).split("\n"))
+    return text_matrix(notation(value, in_lines=True).split("\n"))
 
 
 @_tool("Dyalog.Array.Deserialise")
@@ -185,11 +186,11 @@ def _represent(value: Value) -> Value:
 def _display(value: Value) -> Value:
     from miniapl.session.commands.boxing import framed
 
-    return matrix_of(framed(value).splitlines())
+    return text_matrix(framed(value).splitlines())
 
 
 @_tool("Dyalog.Utils.disp")
 def _disp(value: Value) -> Value:
     from miniapl.session.commands.boxing import gridded
 
-    return matrix_of(gridded(value).splitlines())
+    return text_matrix(gridded(value).splitlines())

@@ -12,8 +12,9 @@ from miniapl.runtime.context import session
 from miniapl.runtime.frames import Restart, frames
 from miniapl.runtime.registry import VARIABLES, Variable, dyad, monad, niladic
 from miniapl.syntax.lexer import is_name
-from miniapl.system.names.inquiry import name_list, vector_of
+from miniapl.system.names.inquiry import name_list
 from miniapl.system.options import one_of
+from miniapl.system.strings import texts
 from miniapl.values.arrays import Value, text
 
 _DOMAIN_ERROR = 11
@@ -87,7 +88,7 @@ def _copy(names: list[str] | None, workspace: Value) -> Value:
 
     with _as_domain_errors():
         copy_from(_name(workspace, "⎕CY"), names, _DOMAIN_ERROR)
-    return vector_of([])
+    return texts([])
 
 
 @monad("⎕CY", "Copy Workspace", example="⎕CY'dfns' ⋄ factors 360", shy=True, pure=False)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from miniapl.backends.scripts import fixing
-from miniapl.classes.instances import Instance
+from miniapl.classes.instances import Instance, new_instance
 from miniapl.classes.model import Class
 from miniapl.classes.spaces import Incomplete, Interior, View
 from miniapl.errors import APLError
@@ -95,7 +95,7 @@ class Restoring:
         face = parent.child(label)
         if "class" in saved:
             outline = Outline(Source("\n".join(saved["script"])))
-            self.classes[Class(face, outline)] = saved["class"]
+            self.classes[Class(face, outline, new_instance)] = saved["class"]
         else:
             Instance(face, self.model(saved["instance"]["class"]))
             self.instances.append((face, bool(saved["instance"]["alive"])))

@@ -9,7 +9,7 @@ from miniapl.runtime.arguments import integer, integer_list, is_text, string
 from miniapl.runtime.context import session
 from miniapl.runtime.registry import VARIABLES, Variable, dyad, monad, niladic
 from miniapl.runtime.traps import Trap, error_numbers
-from miniapl.system.names.inquiry import matrix_of, vector_of
+from miniapl.system.strings import text_matrix, texts
 from miniapl.values.arrays import ZILDE, Array, Value, first, items, shape_of, text, vector
 
 _TEXT_FIELDS = ("Category", "EM", "HelpURL", "Message", "Vendor")
@@ -84,7 +84,7 @@ def event_message(numbers: Value) -> Value:
     if any(number < 0 for number in listed):
         raise domain_error("an error number cannot be negative")
     names = [ERROR_NAMES.get(number, f"ERROR {number}") for number in listed]
-    return vector_of(names) if shape_of(numbers) else text(names[0])
+    return texts(names) if shape_of(numbers) else text(names[0])
 
 
 @niladic("⎕DM", "Diagnostic Message", example="{0::↑⎕DM ⋄ ÷⍵}0", pure=False)
@@ -95,12 +95,12 @@ def diagnostic_message() -> Value:
 
 def _lines_of(error: APLError | None) -> Value:
     if error is None:
-        return vector_of([])
+        return texts([])
     line, caret = error.stack[0].excerpt() if error.stack else ("", "")
     if error.stack and (site := error.stack[0]).function:
         place = f"{site.function}[{site.function_line}] "
         line, caret = place + line[6:], " " * len(place) + caret[6:]
-    return vector_of([error.name, line, caret.replace("^", "∧")])
+    return texts([error.name, line, caret.replace("^", "∧")])
 
 
 @niladic("⎕DMX", "Extended Diagnostic Message", example="{0::⎕DMX.EM ⋄ ÷⍵}0", pure=False)
@@ -115,7 +115,7 @@ def diagnostics() -> Value:
         fields |= {"EM": text(error.name), "Message": text(error.message)} | error.details
         shown = [f" EM       {error.name} ", f" Message  {error.message} "]
     space.names.update(fields)
-    space.display_form = matrix_of(shown)
+    space.display_form = text_matrix(shown)
     return space
 
 

@@ -11,7 +11,7 @@ from miniapl.errors import APLError, domain_error
 from miniapl.runtime.arguments import integer, string
 from miniapl.runtime.context import current_space, session
 from miniapl.runtime.registry import VARIABLES, Variable, monad, niladic
-from miniapl.system.names.inquiry import vector_of
+from miniapl.system.strings import texts
 from miniapl.values.arrays import Value, result, text
 
 _END_OF_INPUT = 1005
@@ -75,7 +75,7 @@ VARIABLES["⍞"] = Variable(
 @niladic("⎕ARGS", "Arguments", example="≢⎕ARGS", pure=False)
 def arguments() -> Value:
     """What follows -- on the command line, as a vector of texts. Not in Dyalog."""
-    return vector_of(session().arguments)
+    return texts(session().arguments)
 
 
 def _name_workspace(name: Value) -> None:

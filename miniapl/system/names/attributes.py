@@ -12,8 +12,9 @@ from miniapl.runtime.registry import dyad, monad
 from miniapl.syntax.lexer import tokens
 from miniapl.system.names.data_types import representation
 from miniapl.system.names.definitions import shown_lines, typed_lines
-from miniapl.system.names.inquiry import class_of, matrix_of, name_list, per_name, vector_of
+from miniapl.system.names.inquiry import class_of, name_list, per_name
 from miniapl.system.options import one_of
+from miniapl.system.strings import text_matrix, texts
 from miniapl.values.arrays import Array, Value, first, from_items, items, shape_of, text, vector
 from miniapl.values.functions import Entity, Function, Operator, Role, role_of
 
@@ -43,9 +44,9 @@ def _attribute(number: int, path: str, scope: Scope) -> Value:
         case 40 | 41 | 42:
             return (int(kind), round(kind % 1 * 10), kind)[number - 40]
         case 60 | 62:
-            return vector_of(typed or [])
+            return texts(typed or [])
         case 61:
-            return vector_of(shown_lines(entity, name) or typed or [])
+            return texts(shown_lines(entity, name) or typed or [])
     raise nonce_error(f"attribute {number} is not kept; there are 0, 10 to 12, 40 to 42, 60 to 62")
 
 
@@ -122,4 +123,4 @@ def references(name: Value, scope: Scope) -> Value:
     path = string(name, "the name of a function").strip()
     lines = typed_lines(unqualified(look_up(path, scope)), path.rpartition(".")[2]) or []
     found = {str(token) for token in tokens("\n".join(lines)) if token.type == "NAME"}
-    return matrix_of(sorted(found))
+    return text_matrix(sorted(found))

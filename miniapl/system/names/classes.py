@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from miniapl.classes.instances import Instance
+from miniapl.classes.instances import Instance, new_instance
 from miniapl.classes.model import Class
 from miniapl.errors import domain_error, length_error, nonce_error, rank_error, syntax_error
 from miniapl.runtime.arguments import is_text
@@ -34,7 +34,7 @@ def new(given: Value) -> Value:
     _, *arguments = items(given)
     if len(arguments) > 1:
         raise length_error("a constructor has one argument, as in ⎕NEW Point (3 4)")
-    return model.new(arguments[0] if arguments else None)
+    return new_instance(model, arguments[0] if arguments else None)
 
 
 @monad("⎕CLASS", "Class Hierarchy", example=f"⎕CLASS ⎕NEW {_EMPTY}", pure=False)

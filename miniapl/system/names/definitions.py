@@ -17,9 +17,10 @@ from miniapl.syntax.canonical import canonical_lines
 from miniapl.syntax.headers import starts_dfn
 from miniapl.syntax.script import Kind, units
 from miniapl.syntax.source import Source, tidy
-from miniapl.system.names.inquiry import as_written, matrix_of, vector_of
+from miniapl.system.names.inquiry import as_written
 from miniapl.system.names.sources import all_or_nothing, load_source, read_source, with_required
 from miniapl.system.options import Given, Options, choice, level
+from miniapl.system.strings import text_matrix, texts
 from miniapl.values.arrays import Array, Ref, Value, empty, items, text, to_str, vector
 from miniapl.values.functions import (
     Curried,
@@ -142,7 +143,7 @@ def _fix(mode: int, source: Source) -> Value:
     if mode not in (0, 1, 2):
         raise domain_error("the left argument of ⎕FIX must be 0, 1 or 2")
     if mode == 2:
-        return vector_of(load_source(source))
+        return texts(load_source(source))
     with all_or_nothing():
         source = with_required(source)
         found = [unit for unit in units(source.text) if not unit.text.lstrip().startswith("⍝")]
@@ -214,13 +215,13 @@ def _representation(name: Value, scope: Scope, form: Callable[[list[str]], Value
 @monad("⎕CR", "Canonical Representation", example="f←{⍵+1} ⋄ ⎕CR'f'", scoped=True, pure=False)
 def canonical(name: Value, scope: Scope) -> Value:
     """The lines of a function, as a matrix."""
-    return _representation(name, scope, matrix_of)
+    return _representation(name, scope, text_matrix)
 
 
 @monad("⎕NR", "Nested Representation", example="f←{⍵+1} ⋄ ⎕NR'f'", scoped=True, pure=False)
 def nested(name: Value, scope: Scope) -> Value:
     """The lines of a function, as a vector of vectors."""
-    return _representation(name, scope, vector_of)
+    return _representation(name, scope, texts)
 
 
 def _numbered(lines: list[str]) -> Value:
@@ -242,4 +243,4 @@ def script_of(space: Value) -> Value:
     script = namespace_named(space, current_space().names).script
     if script is None:
         raise domain_error("this namespace was not made from a script")
-    return vector_of(script)
+    return texts(script)

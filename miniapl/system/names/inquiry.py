@@ -8,7 +8,6 @@ import numpy as np
 
 from miniapl.compiler.defined import Dfn, Dop, Tradfn, Tradop
 from miniapl.errors import domain_error, rank_error
-from miniapl.primitives.structure.nest import assemble
 from miniapl.runtime.arguments import is_text, string
 from miniapl.runtime.dots import unqualified
 from miniapl.runtime.frames import Kind, frames, nearest
@@ -16,17 +15,8 @@ from miniapl.runtime.namespaces import Namespace, Scope
 from miniapl.runtime.paths import locate, look_up
 from miniapl.runtime.registry import dyad, monad
 from miniapl.syntax.lexer import is_name
-from miniapl.values.arrays import (
-    Array,
-    Value,
-    empty,
-    from_items,
-    items,
-    shape_of,
-    text,
-    to_str,
-    vector,
-)
+from miniapl.system.strings import text_matrix, texts
+from miniapl.values.arrays import Array, Value, from_items, items, shape_of, to_str
 from miniapl.values.functions import Entity, Function, Operator
 
 _SPECIALS = ("⍺", "⍵", "⍺⍺", "⍵⍵")
@@ -41,16 +31,6 @@ def name_list(value: Value, what: str) -> list[str]:
     if is_text(value):
         return [string(value, what).strip()]
     return [string(each, f"each item of {what}").strip() for each in items(value)]
-
-
-def matrix_of(lines: list[str]) -> Value:
-    if not lines:
-        return empty((0, 0), " ")
-    return assemble([text(line) for line in lines], (len(lines),))
-
-
-def vector_of(lines: list[str]) -> Array:
-    return vector([text(line) for line in lines], text(""))
 
 
 def as_written(entity: Entity | None) -> Entity | None:
@@ -140,7 +120,7 @@ def list_names(classes: Value, scope: Scope, initials: str | None = None) -> Val
     """The names of these classes: a matrix, or a vector of names if a class is negative."""
     found, nested = names_of_class(classes, scope)
     found = [name for name in found if initials is None or name[0] in initials]
-    return vector_of(found) if nested else matrix_of(found)
+    return texts(found) if nested else text_matrix(found)
 
 
 @dyad("⎕NL", "Name List", example="'b'(a:1 ⋄ b:2).⎕NL ¯2", scoped=True, pure=False)

@@ -21,7 +21,7 @@ from miniapl.syntax.headers import is_header, parse_header
 from miniapl.syntax.lexer import is_name
 from miniapl.syntax.source import Source, decode
 from miniapl.system.files.disk import read_file
-from miniapl.system.names.inquiry import matrix_of, vector_of
+from miniapl.system.strings import text_matrix, texts
 from miniapl.values.arrays import NO_RESULT, Value, text
 from miniapl.values.functions import NOT_ARRAYS, Function
 
@@ -254,7 +254,7 @@ def _array(source: Source) -> Value:
     if form in LINE_ENDS:
         return text("".join([line + LINE_ENDS[form] for line in lines]))
     if form in (".vec", ".mat"):
-        return vector_of(lines) if form == ".vec" else matrix_of(lines)
+        return texts(lines) if form == ".vec" else text_matrix(lines)
     value: Value = run_for_value(source.text, source.file)
     if value is NO_RESULT or type(value) in NOT_ARRAYS:
         raise source.blame(domain_error("an .apla file must hold an array"), 0)

@@ -16,8 +16,9 @@ from miniapl.runtime.paths import locate, look_up, namespace_named
 from miniapl.runtime.registry import VARIABLES, dyad, monad, niladic
 from miniapl.runtime.statements import spread
 from miniapl.syntax.lexer import is_name
-from miniapl.system.names.inquiry import matrix_of, name_list, names_of_class
+from miniapl.system.names.inquiry import name_list, names_of_class
 from miniapl.system.options import Given, Options, level
+from miniapl.system.strings import text_matrix
 from miniapl.values.arrays import (
     NULL,
     Array,
@@ -239,7 +240,7 @@ def get_values(names: Value, scope: Scope) -> Value:
         values = [_get(name, None, scope) for name in found]
         if nested:
             return vector([vector([text(name), value]) for name, value in zip(found, values)])
-        return vector([matrix_of(found), vector(values)])
+        return vector([text_matrix(found), vector(values)])
     pairs, shape = _pairs(names)
     values = [_get(name, fallback, scope) for name, fallback in pairs]
     bare = not shape and (is_text(names) or pairs[0][1] is not None)  # only ⊂'name' encloses

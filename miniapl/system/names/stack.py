@@ -15,7 +15,7 @@ from miniapl.runtime.namespaces import Namespace, Scope
 from miniapl.runtime.paths import namespace_named
 from miniapl.runtime.registry import dyad, monad, niladic
 from miniapl.system.names.definitions import Represented, typed_lines
-from miniapl.system.names.inquiry import vector_of
+from miniapl.system.strings import texts
 from miniapl.values.arrays import Value, from_items, text, vector
 from miniapl.values.functions import Derived
 
@@ -60,13 +60,13 @@ def _callers() -> list[Namespace]:
 @niladic("⎕SI", "State Indicator", example="f←{⎕SI} ⋄ f 0", pure=False)
 def names() -> Value:
     """The names of the functions that are running, innermost first."""
-    return vector_of([call.body.name for call in calls()])
+    return texts([call.body.name for call in calls()])
 
 
 @niladic("⎕XSI", "Extended State Indicator", example="f←{⎕XSI} ⋄ f 0", pure=False)
 def full_names() -> Value:
     """As ⎕SI, with the namespace of each function before its name."""
-    return vector_of([f"{call.home.space}.{call.body.name}" for call in calls()])
+    return texts([f"{call.home.space}.{call.body.name}" for call in calls()])
 
 
 @niladic("⎕LC", "Line Count", example="{⎕LC}0", pure=False)
@@ -110,7 +110,7 @@ def callers() -> Value:
 @niladic("⎕NSI", "Namespace Indicator", example="{⎕NSI}0", pure=False)
 def caller_names() -> Value:
     """The name of the namespace that each running function was called from."""
-    return vector_of([str(space) for space in _callers()])
+    return texts([str(space) for space in _callers()])
 
 
 @monad("⎕CS", "Change Space", example="⎕←⎕CS #", scoped=True, shy=True, pure=False)

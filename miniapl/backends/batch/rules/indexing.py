@@ -23,13 +23,13 @@ from miniapl.backends.batch.batches import (
 )
 from miniapl.backends.batch.budget import Decline, check_width
 from miniapl.backends.batch.calls import for_each_lane, rule
+from miniapl.backends.batch.joining import join
 from miniapl.backends.batch.lanes import Lanes
 from miniapl.backends.batch.packing import (
     as_ragged,
     enclosed,
     is_vector,
     items_of,
-    join,
     joinable,
     lanewise,
     parts_of,

@@ -18,11 +18,13 @@ from miniapl.backends.batch.batches import (
     taken,
 )
 from miniapl.backends.batch.calls import apply, one_by_one, rule
+from miniapl.backends.batch.joining import merge
 from miniapl.backends.batch.lanes import Lanes
-from miniapl.backends.batch.packing import as_ragged, enclosed, is_vector, merge, tight
+from miniapl.backends.batch.packing import as_ragged, enclosed, is_vector, tight
 from miniapl.operators.operands import glyph_of
+from miniapl.primitives.select.replicate import mask_of
 from miniapl.runtime.context import settings
-from miniapl.values.arrays import Array, Data, tight_bounds
+from miniapl.values.arrays import Array, Data
 from miniapl.values.functions import Derived, Function
 from miniapl.values.packed import Packed, offsets_of
 
@@ -34,8 +36,7 @@ def _partition(lanes: Lanes, function: Function, a: Lifted, w: Lifted) -> Lifted
     masks, vectors = as_ragged(a, lanes.count), as_ragged(w, lanes.count)
     if masks is None or vectors is None or masks.has_empties:
         return None
-    low, high = tight_bounds(masks.flat) if masks.flat.kind == "i" else (0, 1)
-    if low < 0 or high > 1 or not np.array_equal(masks.lengths, vectors.lengths):
+    if mask_of(masks.flat) is None or not np.array_equal(masks.lengths, vectors.lengths):
         return None
     opens, kept = _marks(masks, dividing=function.name == "⊂" and settings().ml < 3)
     pieces = np.diff(offsets_of(opens).take(masks.array.offsets))

@@ -27,12 +27,12 @@ from miniapl.backends.batch.batches import (
 )
 from miniapl.backends.batch.budget import check_width
 from miniapl.backends.batch.calls import apply, rule
+from miniapl.backends.batch.joining import join
 from miniapl.backends.batch.lanes import Held, InnerLanes, Lanes
 from miniapl.backends.batch.packing import (
     disclosed,
     enclosed,
     items_of,
-    join,
     nested,
     parts_of,
     spread,

@@ -21,10 +21,12 @@ from miniapl.backends.batch.batches import (
 )
 from miniapl.backends.batch.budget import check_width
 from miniapl.backends.batch.calls import apply, rule
+from miniapl.backends.batch.joining import join
 from miniapl.backends.batch.lanes import Lanes
-from miniapl.backends.batch.packing import as_items, join, lanewise, nested, parts_of
+from miniapl.backends.batch.packing import as_items, lanewise, nested, parts_of
 from miniapl.backends.batch.tracing import pointwise
 from miniapl.operators.operands import scalar_form
+from miniapl.runtime.arguments import agreed_shape
 from miniapl.runtime.registry import FUNCTIONS, Primitive
 from miniapl.values.arrays import Array, Shape, Value, as_array, constant
 from miniapl.values.functions import Function
@@ -69,13 +71,7 @@ def _scalar_dyad(lanes: Lanes, function: Primitive, a: Lifted, w: Lifted) -> Lif
 def joint_shape(a: Lifted, w: Lifted) -> Shape | None:
     """The shape that two arguments agree on, once a single item has been extended."""
     left, right = lane_shape(a), lane_shape(w)
-    if left is None or right is None:
-        return None
-    if left == right or (math.prod(right) == 1 and math.prod(left) != 1):
-        return left
-    if math.prod(left) != 1:
-        return None
-    return max(left, right, key=len) if math.prod(right) == 1 else right
+    return None if left is None or right is None else agreed_shape(left, right)
 
 
 def extended(value: Lifted, shape: Shape) -> list[Lifted]:

@@ -17,8 +17,8 @@ from miniapl.backends.batch.budget import CHUNK, DEEPEST, MOST, MOST_HELD, TooLa
 from miniapl.backends.batch.calls import one_by_one, rule
 from miniapl.backends.batch.closures import stands_alone
 from miniapl.backends.batch.interpreter import Exit, Frame
+from miniapl.backends.batch.joining import join
 from miniapl.backends.batch.lanes import Lanes
-from miniapl.backends.batch.packing import join
 from miniapl.backends.batch.tracing import scalars
 from miniapl.compiler import ir
 from miniapl.compiler.defined import Dfn

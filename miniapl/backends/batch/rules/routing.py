@@ -19,8 +19,9 @@ from miniapl.backends.batch.batches import (
 from miniapl.backends.batch.budget import WORTH_TRACING, few
 from miniapl.backends.batch.calls import apply, apply_both, one_by_one, rule
 from miniapl.backends.batch.interpreter import truths
+from miniapl.backends.batch.joining import merge
 from miniapl.backends.batch.lanes import Lanes
-from miniapl.backends.batch.packing import joinable, lanewise, merge, tight
+from miniapl.backends.batch.packing import joinable, lanewise, tight
 from miniapl.backends.batch.rules.indexing import amended
 from miniapl.backends.batch.rules.pervasive import beside
 from miniapl.backends.batch.rules.segments import amounts, digits

@@ -19,16 +19,9 @@ from miniapl.backends.batch.batches import (
 )
 from miniapl.backends.batch.budget import check_size, check_width
 from miniapl.backends.batch.calls import apply, dyad, monad, rule
+from miniapl.backends.batch.joining import merge
 from miniapl.backends.batch.lanes import Lanes
-from miniapl.backends.batch.packing import (
-    as_ragged,
-    counts,
-    dense,
-    is_vector,
-    lanewise,
-    merge,
-    parts_of,
-)
+from miniapl.backends.batch.packing import as_ragged, counts, dense, is_vector, lanewise, parts_of
 from miniapl.runtime.context import settings
 from miniapl.runtime.registry import FUNCTIONS, OPERATORS
 from miniapl.values.arrays import Array, Data, as_array, shape_of
