@@ -7,7 +7,7 @@ from typing import Any
 
 from miniapl.backends import offers
 from miniapl.backends.evaluator.calls import dfn_frame, finish, tradfn_frame
-from miniapl.backends.native.scalar import tiering
+from miniapl.backends.native.scalar.operands import with_native
 from miniapl.backends.profiles import Profile, profile_of
 from miniapl.compiler.defined import METHODS, Defined, Dfn, Tradfn
 from miniapl.runtime.context import session
@@ -28,9 +28,7 @@ def install(state: Session, mode: str) -> None:
     state.shortcuts, force = {}, mode == "force"
     if mode != "off":
         batches, state.ledger = offers.shortcuts(force), offers.ledger(force)
-        state.shortcuts = offers.with_kernels(
-            batches, tiering.with_native(batches, _profile), force
-        )
+        state.shortcuts = offers.with_kernels(batches, with_native(batches, _profile), force)
 
 
 def link(function: Defined, valence: int) -> Callable[..., Any]:

@@ -78,8 +78,9 @@ def in_turn(value: Value, start: int = 0) -> Iterator[Value]:
     flat, place = value.data.ravel(), [(), start]
 
     def blocks() -> Iterator[Any]:
-        for at in range(start, flat.size, _BLOCK):
-            place[:] = iter(items(Array(flat[at : at + _BLOCK]))), min(at + _BLOCK, flat.size)
+        edges = range(start + 1, flat.size, _BLOCK)  # native code may take over after one turn
+        for at, end in itertools.pairwise(itertools.chain([start], edges, [flat.size])):
+            place[:] = iter(items(Array(flat[at:end]))), end
             yield place[0]
 
     turns: Any = _Turns.from_iterable(blocks())
@@ -95,11 +96,11 @@ def turns_left(turns: Any) -> Any:
     return whole[taken[0] :] if taken and taken[0] else whole
 
 
-def in_each(value: Value) -> Iterator[tuple[Value, ...]]:
+def in_each(value: Value, start: int = 0) -> Iterator[tuple[Value, ...]]:
     columns = items(value)
     if len({each.size if isinstance(each, Array) else 1 for each in columns}) > 1:
         raise length_error("the items after :InEach differ in length")
-    return zip(*[in_turn(each) for each in columns])
+    return zip(*[in_turn(each, start) for each in columns])
 
 
 def same(value: Value) -> Value:

@@ -105,6 +105,12 @@ class Arithmetic:
         code = f"0x{struct.pack('>d', value).hex()}" if type_ == DOUBLE else str(int(value))
         return Number(type_, code if self.lanes == 1 else f"splat ({type_} {code})", value, value)
 
+    def literal(self, value: float | str) -> Number:
+        """A constant that may be a character."""
+        if isinstance(value, str):
+            return self.constant(ord(value))._replace(is_character=True)
+        return self.constant(value)
+
     def cast(self, x: Number, type_: str) -> Number:
         """The same number in another type. A float must be whole, and must fit."""
         if x.type == type_:

@@ -143,12 +143,7 @@ class Trace:
         self.computed: list[Lazy] = []  # each must be read, or its errors would go unseen
 
     def scalar(self, value: float | str) -> Lazy:
-        def item(kernel: Kernel, _: Place) -> Number:
-            if isinstance(value, str):
-                return kernel.constant(ord(value))._replace(is_character=True)
-            return kernel.constant(value)
-
-        found = Lazy(self, (), item)
+        found = Lazy(self, (), lambda kernel, _: kernel.literal(value))
         found.constant = value
         return found
 

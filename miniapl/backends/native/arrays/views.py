@@ -151,8 +151,7 @@ def window(trace: Trace, w: Lazy, sizes: Shape, steps: Shape, frame: Argument) -
                 slide = kernel.limited("smin", kernel.emit(f"sub i64 {start}, {held}"), str(lanes))
                 slide = kernel.limited("smax", slide, str(-lanes))
         x = w.at(kernel, tuple(found))
-        fill = kernel.constant(ord(" ") if x.is_character else 0)
-        fill = fill._replace(is_character=x.is_character)
+        fill = kernel.literal(" " if x.is_character else 0)
         x = x if slide == "0" else kernel.slid(fill, x, fill, slide)
         return either(kernel, inside, x, fill)
 

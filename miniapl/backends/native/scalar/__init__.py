@@ -5,7 +5,8 @@ dynamic types, as tagged words, so the program is right for any data; what the p
 only chooses which arithmetic is inline. A run is a transaction: it either ends well and then
 changes the workspace, or is dropped and leaves the work to the other back ends.
 
-    tiering      when to compile, and when to stop using the code; all that is imported at first
+    tiering      when to compile, and when to stop using the code; `operands`, for operators' loops.
+                 Only these two are imported at first
     entering     a call or a frame, into a run and out again
     runs         one transaction, and what it asks of Python; `fallbacks` has the odd cases
     codegen/     from the IR to LLVM text, on top of `writing` and `arithmetic`

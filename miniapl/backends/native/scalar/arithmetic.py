@@ -13,6 +13,7 @@ from collections.abc import Sequence
 from miniapl.backends.native.emitter import Emitter
 from miniapl.backends.native.numbers import BIT, DOUBLE, Number, Unsupported
 from miniapl.backends.native.scalar import words as k
+from miniapl.backends.native.scalar.library.memory import narrowed
 from miniapl.backends.native.scalar.library.text import whole_power
 from miniapl.backends.native.scalar.writing import Module, Writer
 from miniapl.runtime.registry import Form, Rule
@@ -79,14 +80,17 @@ class Arithmetic(Writer, Emitter):
 
     def remainder(self, x: Number, y: Number) -> Number:
         """A branch on the sign keeps the work for negative numbers out of a chain of steps."""
-        if x.type != "i64" or x.low >= 0 or y.type == DOUBLE or y.low <= 0:
-            return super().remainder(x, y)
-        divisor, before = self.cast(y, "i64").code, self.block
-        usual = self.emit(f"urem i64 {x.code}, {divisor}")
-        with self.only_if(self.emit(f"icmp slt i64 {x.code}, 0"), seldom=True):
-            rare, after = self.cast(super().remainder(x, y), "i64").code, self.block
-        found = self.emit(f"phi i64 [{usual}, %{before}], [{rare}, %{after}]")
-        return Number("i64", found, 0, y.high - 1)
+        general = functools.partial(super().remainder, x, y)
+        if x.type != "i64" or y.type == DOUBLE or y.high <= 0 or (x.low >= 0 and y.low > 0):
+            return general()
+
+        def usual(otherwise: str) -> str:
+            self.leave_if(self.compare("<", x, self.constant(0)).code, otherwise)
+            self.leave_if(self.compare("<=", y, self.constant(0)).code, otherwise)
+            return self.emit(f"urem i64 {x.code}, {self.cast(y, 'i64').code}")
+
+        found = self.either(usual, lambda: self.cast(general(), "i64").code)
+        return Number("i64", found, min(y.low + 1, 0), y.high - 1)
 
     def within(self, x: Number, low: float, high: float) -> Number:
         if x.type != "i64" or (x.low >= low or x.high <= high):
@@ -134,6 +138,10 @@ def define_all_rules(module: Module, form: Form, name: str) -> None:
     valence, writer = len(form.rules[0].takes), Arithmetic(module)
     for types in [*itertools.product("fw", repeat=valence), "c" * valence]:
         _try_rules(writer, form, types, None)
+    a, w = writer.use(narrowed, "%a"), writer.use(narrowed, "%w")  # a float may be whole
+    unchanged = writer.emit(f"and i1 {writer.equal(a, '%a')}, {writer.equal(w, '%w')}")
+    with writer.only_if(writer.emit(f"xor i1 {unchanged}, 1")):
+        writer.end(f"ret i64 {writer.emit(f'call i64 {name}(ptr %run, i64 {a}, i64 {w})')}")
     writer.end(f"ret i64 {k.DECLINED}")
     writer.define(f"i64 {name}(ptr %run, i64 %a, i64 %w) nounwind")
 

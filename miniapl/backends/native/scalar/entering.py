@@ -22,7 +22,7 @@ from miniapl.runtime import statements, traps
 from miniapl.runtime.context import session
 from miniapl.runtime.frames import Frame
 from miniapl.runtime.lending import borrows
-from miniapl.values.arrays import NO_RESULT, Array, Value, items
+from miniapl.values.arrays import NO_RESULT, Array, Value
 from miniapl.values.listed import boxes
 
 _MOST_VARIANTS = 4  # programs for one body, each with other functions or settings
@@ -164,11 +164,7 @@ def resume(candidate: Candidate, frame: Frame) -> None:
         if run["handling"]:
             raise Abandoned
         changes = run.changes()
-        slots = {
-            s: _slot_after(run, s, part, frame.slots[s])
-            for s, part in kept
-            if part in ("", "numbers")
-        }
+        slots = {s: _slot_after(run, frame, s, part) for s, part in kept if part in ("", "numbers")}
 
         def save() -> None:
             run.commit(changes)
@@ -185,31 +181,31 @@ def resume(candidate: Candidate, frame: Frame) -> None:
             break
 
 
-def _turns_left(turns: Any) -> Any:
-    if not isinstance(turns, zip):
-        return statements.turns_left(turns)
-    columns = [statements.turns_left(each) for each in turns.__reduce__()[1]]
-    columns = [each if isinstance(each, list) else items(Array(each)) for each in columns]
-    return [statements.whole(each) for each in zip(*columns)]
-
-
 def _take_slot(run: Run, slot: int, value: Any) -> None:
     kept, words = run.tables.kept, run.words
     if (slot, "next") not in kept:
         words[kept[slot, ""]] = run.word_for(value)
         return
-    rest, array = _turns_left(value), 0
-    start, end, more = (rest.start, rest.stop, _WHOLE) if isinstance(rest, range) else (0, 0, 0)
-    if not isinstance(rest, range):
-        part = rest[:_ITEMS_GIVEN]
-        array = run.word_for(boxes(part, 1) if isinstance(part, list) else Array(part))
-        end, more = len(part), _PART if len(rest) > len(part) else _WHOLE
+    rests = [statements.turns_left(each) for each in _columns(value)] or [range(0)]
+    if isinstance(rest := rests[0], range):
+        array, start, end, more = 0, rest.start, rest.stop, _WHOLE
+    else:
+        parts = [each[:_ITEMS_GIVEN] for each in rests]
+        parts = [boxes(each, 1) if isinstance(each, list) else Array(each) for each in parts]
+        array = run.word_for(boxes(parts, 2) if isinstance(value, zip) else parts[0])
+        start, end = 0, min(len(rest), _ITEMS_GIVEN)
+        more = _PART if len(rest) > end else _WHOLE
     for name, word in ("", array), ("next", start), ("end", end), ("more", more):
         words[kept[slot, name]] = word
 
 
-def _slot_after(run: Run, slot: int, part: str, old: Any) -> Any:
-    kept, words = run.tables.kept, run.words
+def _columns(turns: Any) -> Any:
+    """The iterators of a :For. One with :InEach has several."""
+    return turns.__reduce__()[1] if isinstance(turns, zip) else [turns]
+
+
+def _slot_after(run: Run, frame: Frame, slot: int, part: str) -> Any:
+    kept, words, old = run.tables.kept, run.words, frame.slots[slot]
     word = words[kept[slot, part]]
     if word == k.ABSENT:
         return old
@@ -221,10 +217,11 @@ def _slot_after(run: Run, slot: int, part: str, old: Any) -> Any:
     if word == 0 or (at >= end and more != _PART):
         return iter(range(at, end))
     if not more:
-        return statements.in_turn(run.value_of(word), at)
-    if isinstance(old, zip):
-        return zip(*[_after(each, at) for each in old.__reduce__()[1]])
-    return _after(old, at)
+        steps = [each for each in frame.body.steps if isinstance(each, ir.Keep)]
+        read: Any = next(each.read for each in steps if each.slot == slot)
+        return read(run.value_of(word), at)
+    columns = [_after(each, at) for each in _columns(old)]
+    return zip(*columns) if isinstance(old, zip) else columns[0]
 
 
 def _after(turns: Any, taken: int) -> Any:

@@ -10,9 +10,8 @@ from miniapl.primitives.assign.selection import assign_selection
 from miniapl.primitives.select.indexing import index
 from miniapl.primitives.structure.nest import assemble
 from miniapl.runtime.registry import FUNCTIONS, OPERATORS
-from miniapl.runtime.statements import in_each, whole
 from miniapl.syntax.literals import only_numbers
-from miniapl.values.arrays import Array, Value, first, items, shape_of, to_str, vector
+from miniapl.values.arrays import Array, Value, first, items, shape_of, to_str
 
 
 def _placed(given: Sequence[bool], values: Sequence[Value]) -> list[Value | None]:
@@ -78,11 +77,6 @@ class Selection:
 class Mix:
     def monad(self, results: Array) -> Value:
         return assemble(items(results), results.shape)
-
-
-class InEach:
-    def monad(self, w: Value) -> Value:
-        return vector([whole(each) for each in in_each(w)])
 
 
 class Last:

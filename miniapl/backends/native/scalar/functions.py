@@ -24,7 +24,7 @@ class Variable:
     owner: Instance | None = None  # the function that makes it local
     slot: int | None = None
     cell: int | None = None  # the link to its cell, if it has one outside the program
-    is_shared: bool = False  # whether any function but the owner uses the slot
+    likely: str = "?"  # the type of an operand, when the program was compiled
 
 
 @dataclass(eq=False)
@@ -112,6 +112,11 @@ class Fork:
     middle: Any
     right: Any
     role = Role.FUNCTION
+
+
+def type_letter(value: object) -> str:
+    """b, i, f or c for a simple scalar, and "" for any other value."""
+    return {bool: "b", int: "i", float: "f", str: "c"}.get(type(value), "")
 
 
 def is_array(operand: object) -> bool:

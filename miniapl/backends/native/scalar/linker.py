@@ -30,7 +30,7 @@ from miniapl.runtime.caching import cache_folder
 from miniapl.runtime.registry import Form
 from miniapl.values.numbers import EXACT_INT, FINE_EXACT_INT
 
-_PASSES = "sroa simplify_cfg always_inliner instruction_combine simplify_cfg"
+_PASSES = "sroa simplify_cfg always_inliner instruction_combine simplify_cfg tail_call_elimination"
 _LIBRARY = machine.__name__.removesuffix("machine")
 
 _addresses: dict[str, int] = dict(objects.ADDRESSES)  # by symbol

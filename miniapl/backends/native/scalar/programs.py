@@ -22,6 +22,7 @@ from miniapl.backends.native.scalar.functions import (
     Variable,
     builtin,
     derive,
+    type_letter,
 )
 from miniapl.backends.native.scalar.library.calling import NO_ROUTINE, UNLINKED
 from miniapl.backends.native.scalar.linker import Linking
@@ -197,7 +198,7 @@ class Program(Linking):
             self.record(inside := follow(getattr, link, "space"))
             return self.linked(follow(getattr, link, "function"), inside)
         if type(found) not in NOT_ARRAYS:
-            return Variable("", slot=self.slot(k.UNREAD, link))
+            return Variable("", slot=self.slot(k.UNREAD, link), likely=type_letter(found))
         if isinstance(found, (Rank, Stencil)) and type(found.right) not in NOT_ARRAYS:
             follow(links.listed, follow(getattr, link, "right"))
             return derive(part("operator"), part("left"), self.fixed(found.right))

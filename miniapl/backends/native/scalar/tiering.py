@@ -14,24 +14,15 @@ import itertools
 import os
 import sys
 import time
-from collections.abc import Callable
 from typing import Any
 
 from miniapl.backends.native import engine
 from miniapl.compiler.defined import Defined
-from miniapl.operators.each import Each
-from miniapl.operators.operands import Overtime
-from miniapl.operators.power import Power
-from miniapl.operators.product import Outer
-from miniapl.operators.rank import Rank
-from miniapl.operators.reduce import Reduce
 from miniapl.runtime.caching import cache_folder
 from miniapl.runtime.context import session
 from miniapl.runtime.frames import EVALUATORS, READER, Frame
-from miniapl.runtime.sessions import Shortcut
 from miniapl.syntax.structure import items_in
-from miniapl.values.arrays import Array, Value
-from miniapl.values.functions import Derived, parts_of
+from miniapl.values.arrays import Value
 
 TICKS_PER_LOOK = 48
 WARM = 0.005  # seconds
@@ -40,12 +31,9 @@ _SLOWEST_TICK = 5e-4  # seconds; slower steps are work on large arrays, where Py
 _MOST_MISSES = 64  # calls in a row that come here for nothing, before a body is unhooked
 _DEEP = 6  # calls of one body on the stack, which are then likely to have long ones among them
 _COLD = 4  # times as long, that compiling takes with an empty cache
-_LOOKS_APART = 100  # times what one takes
+_CHARGES_APART = 100  # times what one takes
 _MOST_FRAMES = 2000  # of Python, that a look goes through
 _MOST_RESTS = 6
-_QUICK_BATCH = 1e-7  # seconds for each item, that native code would not beat
-_COLD_BATCH = 20  # times as long, that a first batch may take, with its imports and analysis
-_SECONDS_PER_CHARACTER = 1.5e-8  # of an operand's text, which one call takes at the least
 
 
 class Candidate:
@@ -63,9 +51,7 @@ class Candidate:
         self.resting_until = 0.0  # in its own seconds
         self.credit = 0.0  # seconds that native code has saved
         self.programs: dict[Any, list[Any]] = {}
-        self.loops: dict[Any, Candidate] = {}  # those of the operators that it is an operand of
-        self.batch_seconds = self.native_seconds = float("inf")  # the best, for each item
-        self.batches = 0  # that have been timed, or have had their second chance
+        self.loops: dict[Any, Any] = {}  # a `Loop` for each operator that it is an operand of
         self.runs = 0  # that ended well
         self.reason = ""
 
@@ -79,11 +65,6 @@ class Candidate:
 
     def is_wanted_again(self) -> bool:
         return self.warm_in not in (None, session().inputs)
-
-    def prefers_batch(self) -> bool:
-        """A batch that has been timed only once gets a second chance, if it might then win."""
-        allowance = _COLD_BATCH if self.batches == 1 else 1
-        return self.batch_seconds / allowance < self.native_seconds < float("inf")
 
     def wants(self, in_loop: bool = True) -> bool:
         """Whether this call of a hooked body is to be tried in native code.
@@ -116,7 +97,7 @@ class Candidate:
 
     def stop_watching(self) -> None:
         self.watched = False
-        for unit in self.profile.units.values():
+        for unit in self.profile.units.values() if self.profile else ():
             unit.globals["watched"] = False
 
     def call(self, function: Any, a: Value | None, w: Value | None) -> Any:
@@ -138,7 +119,9 @@ def candidate_for(profile: Any) -> Candidate | None:
 
 
 class _Clock:
-    last = next_look = 0.0
+    """Every look times the ticks since the last, but only some can afford to go up the stack."""
+
+    last = next_charge = owed = 0.0
     input = 0
 
 
@@ -147,21 +130,21 @@ def look() -> bool:
 
     Gives whether the code that asked should see if it is still in use.
     """
-    now, state = time.perf_counter(), session()
+    now, state, longest = time.perf_counter(), session(), _SLOWEST_TICK * TICKS_PER_LOOK
     forced = state.accelerate == "force"
-    if now < _Clock.next_look and not forced:
+    if (seconds := now - _Clock.last) and _Clock.input == state.inputs:
+        _Clock.owed += min(seconds, longest**2 / seconds)  # the slower, the less it counts
+    _Clock.last, _Clock.input = now, state.inputs
+    if now < _Clock.next_charge and not forced:
         return False
-    seconds, longest = time.thread_time() - _Clock.last, _SLOWEST_TICK * TICKS_PER_LOOK
-    if not 0 < seconds < longest or _Clock.input != state.inputs:
-        seconds = 0.0
     running = _running()
     for candidate in running:
-        candidate.charge(HOT if forced else seconds)
+        candidate.charge(HOT if forced else _Clock.owed)
     for candidate, calls in reversed(running.items()):
         if _advance(candidate, calls):
             break
-    _Clock.last, _Clock.input, end = time.thread_time(), state.inputs, time.perf_counter()
-    _Clock.next_look = end + min(_LOOKS_APART * (end - now), longest / 2)
+    _Clock.last, _Clock.owed = time.perf_counter(), 0.0
+    _Clock.next_charge = _Clock.last + min(_CHARGES_APART * (_Clock.last - now), longest / 2)
     return True
 
 
@@ -217,66 +200,3 @@ def _has_library() -> bool:
         return any(name.startswith("native-") for name in os.listdir(cache_folder()))
     except OSError:
         return False
-
-
-# Operators
-
-
-def with_native(
-    shortcuts: dict[type, Shortcut], profile_for: Callable[[Defined, int], Any]
-) -> dict[type, Shortcut]:
-    """The shortcuts, each after an attempt to run the operator's whole loop in native code."""
-
-    def first(other: Shortcut | None) -> Shortcut:
-        def attempt(derived: Derived, a: Value | None, w: Value, age: float = 0) -> Value | None:
-            operand = derived.left if isinstance(derived.left, Defined) else _defined_in(derived)
-            valence = 2 if a is not None or isinstance(derived, (Reduce, Outer)) else 1
-            profile = profile_for(operand, valence) if operand else None
-            if profile is None or profile.native is None:
-                return other and other(derived, a, w)
-            profile.native.charge(max(age - profile.native.seconds, 0))
-            return _loop(profile.native, derived, operand, a, w, other)
-
-        return attempt
-
-    looping = (Each, Outer, Rank, Reduce, Power, Overtime) if engine.enabled() else ()
-    return shortcuts | {kind: first(shortcuts.get(kind)) for kind in looping}
-
-
-def _defined_in(derived: Derived) -> Any:
-    if not hasattr(derived.left, "left"):
-        return None
-    return next((each for each in parts_of(derived.left) if isinstance(each, Defined)), None)
-
-
-def _loop(
-    inner: Candidate, derived: Derived, operand: Any, a: Any, w: Any, other: Shortcut | None
-) -> Value | None:
-    key = type(derived), a is None
-    if (loop := inner.loops.get(key)) is None:
-        loop = inner.loops[key] = Candidate(inner.profile)
-    calls = max([each.size if isinstance(each, Array) else 1 for each in (a, w)])
-    if isinstance(derived, Power):
-        calls = derived.right if type(derived.right) is int else 1
-    loop.seconds = inner.seconds
-    # What it will surely take counts too, unless a batch may yet be quicker.
-    ahead = 0 if isinstance(derived, (Each, Outer, Rank)) else calls * len(operand.source or "")
-    due = is_due(max(inner.seconds, 3 * ahead * _SECONDS_PER_CHARACTER)) or inner.is_wanted_again()
-    if due and loop.is_awake() and session().watcher is None and not loop.prefers_batch():
-        began, compiled = time.perf_counter(), loop.runs
-        if (found := loop.call(derived, a, w)) is not None:
-            if compiled:
-                each = (time.perf_counter() - began) / (calls or 1)
-                loop.native_seconds = min(loop.native_seconds, each)
-            return found  # type: ignore[no-any-return]
-    if other is None:
-        return None
-    began = time.perf_counter()
-    made = other(derived, a, w)
-    loop.batches += made is not None or loop.prefers_batch()
-    if made is not None and session().accelerate != "force":
-        seconds = time.perf_counter() - began
-        loop.batch_seconds = min(loop.batch_seconds, seconds / (calls or 1))
-        if loop.batch_seconds > _QUICK_BATCH:
-            inner.charge(seconds)
-    return made

@@ -100,6 +100,18 @@ class Writer:
         yield
         self.place(after)
 
+    def either(
+        self, quick: Callable[[str], str], slow: Callable[[], str], type_: str = "i64"
+    ) -> str:
+        """What `quick` gives, unless it goes to the label that it is given."""
+        otherwise, done = self.label(), self.label()
+        ends = [f"[{quick(otherwise)}, %{self.block}]"]
+        self.jump(done)
+        self.place(otherwise)
+        ends.append(f"[{slow()}, %{self.block}]")
+        self.place(done)
+        return self.emit(f"phi {type_} {', '.join(ends)}")
+
     def variable(self, type_: str = "i64") -> str:
         self.count += 1
         self.opening.append(f"%v{self.count} = alloca {type_}")

@@ -1,6 +1,7 @@
 """Whole programs in native code: what they change, and how they stop."""
 
 import gc
+import itertools
 import os
 import signal
 import subprocess
@@ -13,8 +14,9 @@ import pytest
 from native_code import needs_native, use_eagerly
 
 from miniapl import APLError, Workspace
+from miniapl.backends.native.scalar import operands as loops
 from miniapl.backends.native.scalar import tiering, words
-from miniapl.backends.native.scalar.runs import _REQUESTS
+from miniapl.backends.native.scalar.runs import _REQUESTS, Run
 from miniapl.operators import operands
 from miniapl.python.workspace import session_of
 
@@ -89,6 +91,75 @@ def test_a_program_runs_to_its_end(source, expected, counts):
     assert counts["ended"] and set(counts) <= {"ended", "asked"}
 
 
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        (":For a b :InEach(⍳4)(4⍴7) ⋄ r,←a×b ⋄ :End", "0 7 14 21"),
+        (":For a b :InEach'xy'(2 1⍴(1 2)3) ⋄ r,←a,b ⋄ :End", "x 1 2 y 3"),
+        (":For a :InEach(1 2)(3 4)(5 6) ⋄ r,←10⊥a ⋄ :End", "135 246"),
+        (":For a :InEach,⊂(1 2)(3 4) ⋄ r,←10⊥a ⋄ :End", "12 34"),
+        (":For a (b c) :InEach(1 2)((3 4)5) ⋄ r,←a b c ⋄ :End", "1 3 4 2 5 5"),
+        (":For i :In ⍳3 ⋄ :For a b :InEach i(,5) ⋄ r,←a+b ⋄ :End ⋄ :End", "5 6 7"),
+        (":For i :In ⍳3 ⋄ :For a b :InEach(⍳i)(-⍳i) ⋄ r,←a-b ⋄ :End ⋄ :End", "0 0 2"),
+        ("r←0 ⋄ :For a b :InEach(⍳3E5)(3E5⍴1 ¯1) ⋄ r+←a×b ⋄ :End", "¯150000"),
+        (":For i :In 7 ¯7 0 ⋄ :For j :In 3 ¯3 ⋄ r,←j|i ⋄ :End ⋄ :End", "1 ¯2 2 ¯1 0 0"),
+        (":For i :In 0.5×6 8 ⋄ r,←2|i ⋄ :End", "1 0"),
+        ("t←2 2⍴'a' 0 'b'(1 2) ⋄ :For i :In 0 0 1 ⋄ t[i;1]+←5 ⋄ :End ⋄ r←∊t", "a 10 b 6 7"),
+        (":For i :In ⍳3 ⋄ _←{r∘←r,⍵}i ⋄ :End", "0 1 2"),
+        (
+            ":For i :In 0 1(1=1)2.5 3 'a' 'b'(,1) ⋄ :Select i ⋄ :Case 1 ⋄ r,←1 ⋄ :CaseList 0 3"
+            " ⋄ r,←2 ⋄ :CaseList'az' ⋄ r,←3 ⋄ :Else ⋄ r,←0 ⋄ :End ⋄ :End",
+            "2 1 1 0 2 3 0 0",
+        ),
+    ],
+)
+@pytest.mark.parametrize("call", ["F 0", "{F ⍵}0"], ids=["as a frame", "as a call"])
+def test_a_loop_needs_nothing_of_python(body, expected, call, counts):
+    assert Workspace(accelerate="force").run(f"∇r←F w\nr←⍬\n{body}\n∇\n{call}").strip() == expected
+    assert set(counts) == {"ended"}
+
+
+def test_a_loop_with_ineach_stops_to_print_and_goes_on(counts):
+    loop = ":For a b :InEach(⍳3)(10×i+⍳3) ⋄ :If a=1 ⋄ ⎕←b ⋄ :End ⋄ r+←b ⋄ :End"
+    found = Workspace(accelerate="force").run(f"r←0 ⋄ :For i :In ⍳3 ⋄ {loop} ⋄ :End ⋄ r")
+    assert found.split() == ["10", "20", "30", "180"]
+    assert set(counts) == {"ended"}
+
+
+def test_a_named_scalar_function_is_inline(counts, monkeypatch):
+    """A call through the library would have to link a routine."""
+    monkeypatch.delitem(_REQUESTS, words.LINK)
+    source = "less←- ⋄ small←<∘2 ⋄ f←{small ⍵:⍵ ⋄ (f ⍵ less 1)+f ⍵ less 2} ⋄ f 10"
+    assert Workspace(accelerate="force").run(source) == "55\n"
+    assert set(counts) == {"ended"}
+
+
+def test_a_tacit_loop_is_compiled_when_another_input_wants_it(monkeypatch):
+    ended, commit = [], Run.commit
+    monkeypatch.setattr(Run, "commit", lambda *given: ended.append(commit(*given)))
+    workspace = Workspace(accelerate="on")
+    for expected in 0, 1:
+        assert workspace.run("(1∘↓,1+⊃)⍣5000⊢0 0") == "2500 2500\n"
+        assert len(ended) == expected
+
+
+def test_inputs_that_end_between_two_charges_still_count(monkeypatch):
+    state, candidate, now = (
+        SimpleNamespace(accelerate="on"),
+        tiering.Candidate(None),
+        itertools.count(),
+    )
+    monkeypatch.setattr(tiering, "time", SimpleNamespace(perf_counter=lambda: next(now) / 1000))
+    monkeypatch.setattr(tiering, "session", lambda: state)
+    monkeypatch.setattr(tiering, "_running", lambda: {candidate: []})
+    monkeypatch.setattr(tiering, "_advance", lambda *_: False)
+    monkeypatch.setattr(tiering, "_Clock", SimpleNamespace(last=0, next_charge=0, owed=0, input=0))
+    for state.inputs in range(1, 5):
+        for _ in range(8):
+            tiering.look()
+    assert candidate.seconds >= 0.02
+
+
 def test_a_run_that_fails_changes_nothing(counts):
     workspace = Workspace(accelerate="force")
     workspace.run("n←0 ⋄ v←⍳3 ⋄ f←{n+←1 ⋄ v[0]+←1 ⋄ v[⍵]}")
@@ -140,11 +211,12 @@ def test_a_loop_goes_the_way_that_is_quicker_once_warm(batch_seconds, expected, 
         return 0
 
     monkeypatch.setattr(tiering.Candidate, "call", native)
-    monkeypatch.setattr(tiering, "time", SimpleNamespace(perf_counter=lambda: clock[0]))
+    monkeypatch.setattr(loops, "time", SimpleNamespace(perf_counter=lambda: clock[0]))
+    monkeypatch.setattr(loops, "session", lambda: session_of(workspace))
     monkeypatch.setattr(tiering, "session", lambda: session_of(workspace))
-    workspace, inner = Workspace(accelerate="on"), tiering.Candidate(None)
+    workspace, inner = Workspace(accelerate="on"), tiering.Candidate(object())
     for _ in range(6):
-        tiering._loop(inner, None, SimpleNamespace(source=""), None, 0, batch)
+        loops._quickest(inner, 0, None, None, 0, batch)
     assert ways == expected.split()
 
 

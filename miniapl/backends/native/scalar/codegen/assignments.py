@@ -18,6 +18,7 @@ from miniapl.backends.native.scalar.functions import Builtin, Made, Variable, in
 from miniapl.backends.native.scalar.library import amending, calling
 from miniapl.compiler import ir
 from miniapl.compiler.passes.rewriting import glyph_of
+from miniapl.runtime.registry import FUNCTIONS, OPERATORS
 from miniapl.syntax.tree import walk
 from miniapl.values.arrays import items
 from miniapl.values.functions import Role
@@ -83,14 +84,15 @@ class Assignments(Expressions):
                 if not isinstance(phrase, ir.Assign):
                     raise Unsupported("it modifies a phrase inside a namespace")
                 return self.bind(visiting.inside(phrase.target, inner, ()), value)
-            case ir.Strand(targets) if _spaces_are_fixed(target):
+            case ir.Strand(targets) if spaces_are_fixed(target):
                 spread = self._spread(self.keep(value), len(targets))
                 for at, each in enumerate(targets):
-                    part = Held(self.load(self.item_place(spread.word, at)))
+                    part = Held(self.load(self.item_place(spread, at)))
                     if value.constant is not None and len(items(value.constant)) == len(targets):
                         part.constant = items(value.constant)[at]
                     self.dispose(self.bind(each, part))
-                self.dispose(spread)
+                with self.only_if(self.emit(f"icmp ne i64 {spread}, {value.word}"), seldom=True):
+                    self.release(spread)
             case ir.Member(space, name):
                 holder = self.value(space)
                 self.set_member(holder.word, name, self.share(self.keep(value)))
@@ -101,19 +103,16 @@ class Assignments(Expressions):
                 raise Unsupported("it assigns to several names in a namespace")
         return value
 
-    def _spread(self, value: Held, count: int) -> Held:
-        """A vector with an item for each of several names."""
+    def _spread(self, value: Held, count: int) -> str:
+        """A vector with an item for each of several names: the value, or else one to release."""
 
         def fitting(otherwise: str) -> str:
             self.unless(self.is_box(word := value.word), otherwise)
             self.unless(self.equal(self.field(word, "count"), count), otherwise)
             self.unless(self.equal(self.field(word, "rank"), 1), otherwise)
-            self.retain(word)
             return word
 
-        return Held(
-            self.either(fitting, lambda: self.surely(calling.spread, value.word, count)), True
-        )
+        return self.either(fitting, lambda: self.surely(calling.spread, value.word, count))
 
     def _set(self, name: str, value: Any) -> None:
         """Only ⎕IO can change. A dfn or a header may set the others to what they are."""
@@ -137,7 +136,9 @@ class Assignments(Expressions):
         value = self.value(op.value)
         function = op.function and self.function(op.function)
         if function is not None and function.role not in (Role.FUNCTION, Role.HYBRID):
-            raise Unsupported("it uses ∘←")
+            if op.path or function != Builtin(OPERATORS["∘"]):
+                raise Unsupported("it modifies an array with an operator")
+            function = Builtin(FUNCTIONS["⊢"])  # which `x∘←` is, if x has a value
         layers = [self._layer(each) for each in op.path]
         self.pos = op.pos
         self.lend_again(value)
@@ -180,24 +181,27 @@ class Assignments(Expressions):
         self.forget(holder)
         self.protect()
         self.program.tables.written_members.add(place.name)
-        return self.address(self.surely(calling.member_place, holder.word, self.member(place.name)))
+        given = holder.word, self.member(place.name)
+        return self.either(
+            functools.partial(self.member_place, holder.word, place.name),
+            lambda: self.address(self.surely(calling.member_place, *given)),
+            "ptr",
+        )
 
     def _modified(self, op: ir.Update, function: Any, place: str, value: Held) -> str:
-        old = self.load(place)
-        scalars = self.likely_type(op.place) and self.likely_type(plain(op.value))
-        if scalars and form_of(function, 2) and isinstance(op.function, ir.Const):
-            found = self.combined(op.function, Held(old), op.place, op.value, self.share(value))
-            self.release(old)
-            return found.word
+        old = Held(self.load(place))
+        old.likely = self.likely_type(op.place)
         swapped = isinstance(function, Made) and function.glyph == "⍨"
         primitive = function.left if swapped else function
-        if isinstance(primitive, Builtin):
+        is_inline = old.likely and value.likely and form_of(primitive, 2)
+        if isinstance(primitive, Builtin) and not is_inline:
             site = self.swapped_site(primitive) if swapped else self.site_of(primitive, 2)
-            return self.surely(amending.modify, site.address, old, self.give(self.share(value)))
+            given = old.word, self.give(self.share(value))
+            return self.surely(amending.modify, site.address, *given)
         if in_python(function) is None:
             raise Unsupported("it modifies a name with a defined function")
-        found = self.keep(self.result(function, Held(old), self.share(value)))
-        self.release(old)
+        found = self.keep(self.result(function, self.share(old), self.share(value)))
+        self.release(old.word)
         return found.word
 
     def _pure(self, function: Any) -> Any:
@@ -224,17 +228,16 @@ class Assignments(Expressions):
 
         def one_item(otherwise: str) -> str:
             place, new = self.flat_item(old, words, otherwise), value
-            if op.function is not None:
+            if function is not None:
                 self.leave_if(self.is_box(value.word), otherwise)
-                like = ir.Const(0.0 if self.kinds_of(op.place) & seen.FLOATS else 0)
                 item = Held(self.load(place), simple=True)
-                new = self.combined(op.function, item, like, op.value, self.share(value))
+                item.likely = "f" if self.kinds_of(op.place) & seen.FLOATS else "i"
+                new = self.result(function, item, self.share(value))
             stored = functools.partial(self._store_number, old, place, new.word)
             return self.either(stored, lambda: by_call(None, new))
 
-        scalars = all(each and self.likely_type(plain(each)) for each in op.path[0].indices)
-        scalar_function = form_of(function, 2) and isinstance(op.function, ir.Const)
-        if scalars and self.likely_type(plain(op.value)) and (scalar_function or not function):
+        scalars = value.likely and all(each and each.likely for each in indices)
+        if scalars and (function is None or form_of(function, 2)):
             return self.either(one_item, lambda: by_call(function, value))
         return by_call(function, value)
 
@@ -293,7 +296,7 @@ class Assignments(Expressions):
         return None
 
 
-def _spaces_are_fixed(target: ir.Op) -> bool:
+def spaces_are_fixed(target: ir.Op) -> bool:
     """Whether assigning to some of the places cannot change which namespaces the others are in."""
     spaces = ir.spaces_in(target)
     used = [each.name for each in spaces if isinstance(each, ir.Load)]

@@ -50,10 +50,12 @@ class _Function(Steps):
         elif isinstance(function, Traditional):
             self._enter_tradfn(function)
         else:
-            a = Held("%a", True) if self.instance.valence == 2 else None
+            a, w = Held("%a", True), Held("%w", True)
+            a.likely = w.likely = "r"  # a guess, since a tacit function has no profile
             self._check_stack()
             self.burn(1)
-            return self.give_back(self.invoke(function, a, Held("%w", True)))
+            left = a if self.instance.valence == 2 else None
+            return self.give_back(self.invoke(function, left, w))
         self.program.tables.bodies.add(self.body)
         for at, step in enumerate(self.body.steps):
             self.at_step = at

@@ -40,7 +40,7 @@ class Expressions(Trees):
 
     def value(self, op: ir.Op) -> Held:
         found = self.present(self.outcome(op))
-        found.may_be_shy = False
+        found.may_be_shy, found.likely = False, self.likely_type(plain(op))
         return found
 
     def maybe(self, op: ir.Op | None) -> Held | None:
@@ -85,10 +85,7 @@ class Expressions(Trees):
             case ir.Index(array, indices):
                 return self._index(op, array, indices)
             case ir.Member(space, name):
-                spaces = self.value(space)
-                found = Held(self.surely(calling.member, spaces.word, self.member(name)), True)
-                self.dispose(spaces)
-                return found
+                return self._member_of(self.value(space), name)
             case ir.Within(space, reading):
                 holder = self.visited(self.value(space))
                 phrase = visiting.inside(visiting.phrase_of(reading), holder, ("⍺", "⍵"))
@@ -123,10 +120,33 @@ class Expressions(Trees):
         self.program.dotted.add(name)
         return self.program.number_of(name)
 
+    def member_place(self, space: str, name: str, otherwise: str) -> str:
+        """The address of one namespace's member, if the run already has its value."""
+        self.leave_if(self.among(space, k.SPACE, 1 << k.TAG_SHIFT, False), otherwise)
+        offset = k.FIELDS["members"].offset + 8 * self.member(name)
+        place = self.at(self.address(space, k.SPACE), offset)
+        self.leave_if(self.is_signal(self.load(place)), otherwise)
+        return place
+
+    def _member_of(self, spaces: Held, name: str) -> Held:
+        def at_hand(otherwise: str) -> str:
+            self.retain(word := self.load(self.member_place(spaces.word, name, otherwise)))
+            return word
+
+        def by_call() -> str:
+            word = self.surely(calling.member, spaces.word, self.member(name))
+            self.dispose(spaces)
+            return word
+
+        return Held(self.either(at_hand, by_call), True)
+
     def vector(self, items: Sequence[Held]) -> Held:
-        box = self.surely(memory.make, 1, 1, len(items))
-        for at, each in enumerate(items):
-            self.store(self.give(each), self.item_place(box, at))
+        words = [self.give(each) for each in items]
+        if 0 < len(words) <= 4:
+            return Held(self.surely(memory.few, len(words), *(words + words[:1] * 3)[:4]), True)
+        box = self.surely(memory.make, 1, 1, len(words))
+        for at, word in enumerate(words):
+            self.store(word, self.item_place(box, at))
         return Held(self.surely(memory.settled, box), True)
 
     def _notation(self, items: list[Held], names: list[str] | None) -> Held:
@@ -179,7 +199,9 @@ class Expressions(Trees):
             case ir.Const(value):
                 return self.program.fixed(value)
             case _ if op.role is Role.ARRAY:
-                self.write(variable := self.local(op), self.give(self.value(op)))
+                variable, held = self.local(op), self.value(op)
+                self.write(variable, self.give(held))
+                variable.likely = held.likely
                 return variable
             case ir.Load(name):
                 found, mark = self.look_up(name)
@@ -265,4 +287,18 @@ class Expressions(Trees):
             ):
                 site = self.program.site("⊃⌽", fallbacks.Last(), selection.last)
                 return self.perform(site, None, self.value(whole))
+            case ir.Op() as place, pick, _ if glyph_of(pick) == "⊃" and self.likely_type(op):
+                if self.likely_type(plain(place)) in ("i", "w") and self.program.settings.ml < 2:
+                    return self._picked(*self.parts(op))
         return self.invoke(*self.parts(op))
+
+    def _picked(self, pick: Builtin, place: Any, array: Held) -> Held:
+        def one_item(otherwise: str) -> str:
+            return self.load(self.flat_item(array.word, [place.word], otherwise))
+
+        def by_call() -> str:
+            return self.invoke(pick, self.share(place), self.share(array)).word
+
+        found = Held(self.either(one_item, by_call), True)
+        self.dispose(place, array)
+        return found

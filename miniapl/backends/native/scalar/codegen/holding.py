@@ -3,13 +3,19 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Container, Sequence
 from typing import Any
 
 from miniapl.backends.native.numbers import DOUBLE, Number, Unsupported
 from miniapl.backends.native.scalar import words as k
 from miniapl.backends.native.scalar.arithmetic import Arithmetic
-from miniapl.backends.native.scalar.functions import Constant, Instance, Outside, Variable
+from miniapl.backends.native.scalar.functions import (
+    Constant,
+    Instance,
+    Outside,
+    Variable,
+    type_letter,
+)
 from miniapl.backends.native.scalar.library import calling, memory
 from miniapl.backends.native.scalar.programs import Program
 from miniapl.backends.native.scalar.writing import Routine
@@ -30,6 +36,7 @@ class Held:
         self.simple = simple  # known not to be a box
         self.source: Variable | None = None  # what it is borrowed from
         self.constant: Any = None
+        self.likely = "?"  # its type; see `Trees.likely_type`
         self.may_be_shy = False  # whether `run.shy` says if it is
         self.may_be_missing = False
 
@@ -118,7 +125,7 @@ class Holding(Arithmetic):
     def share(self, held: Held) -> Held:
         """Another use, which must be over before the value itself is disposed of."""
         twin = Held(held.word, simple=held.simple)
-        twin.constant = held.constant
+        twin.constant, twin.likely = held.constant, held.likely
         return twin
 
     def move(self, held: Held) -> None:
@@ -173,21 +180,10 @@ class Holding(Arithmetic):
             at = self.emit(f"add i64 {self.emit(f'mul i64 {at}, {length}')}, {index}")
         return self.item_place(array, at)
 
-    def either(self, quick: Callable[[str], str], slow: Callable[[], str]) -> str:
-        """The word that `quick` gives, unless it goes to the label that it is given."""
-        otherwise, done = self.label(), self.label()
-        ends = [f"[{quick(otherwise)}, %{self.block}]"]
-        self.jump(done)
-        self.place(otherwise)
-        ends.append(f"[{slow()}, %{self.block}]")
-        self.place(done)
-        return self.emit(f"phi i64 {', '.join(ends)}")
-
     # Variables
 
     def place_of(self, variable: Variable) -> str:
         if variable.owner is not self.instance:
-            variable.is_shared = True
             variable.slot = variable.slot or self.program.slot()
         if variable not in self.places:
             self.places[variable] = f"%name{len(self.places)}"
@@ -236,6 +232,7 @@ class Holding(Arithmetic):
 
     def lend(self, word: str, variable: Variable) -> Held:
         held = Held(word)
+        held.likely = variable.likely
         if variable.name or variable.owner:  # a constant never changes
             held.source = variable
             self.lent.append(held)
@@ -263,5 +260,5 @@ class Holding(Arithmetic):
             held = Held(word, simple=True)
         else:
             raise Unsupported("it has a complex or decimal number, or ⎕NULL")
-        held.constant = operand.value
+        held.constant, held.likely = operand.value, type_letter(operand.value)
         return held

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
+import functools
 from collections import Counter
 from typing import Any
 
 from miniapl.backends.native.numbers import Unsupported
-from miniapl.backends.native.scalar import fallbacks
 from miniapl.backends.native.scalar import words as k
 from miniapl.backends.native.scalar.codegen import visiting
-from miniapl.backends.native.scalar.codegen.assignments import Assignments
+from miniapl.backends.native.scalar.codegen.assignments import Assignments, spaces_are_fixed
 from miniapl.backends.native.scalar.codegen.holding import Held
 from miniapl.backends.native.scalar.codegen.trees import plain
 from miniapl.backends.native.scalar.functions import Builtin, Direct, Variable, sees
@@ -23,9 +23,12 @@ from miniapl.runtime import statements
 from miniapl.runtime.frames import Handler
 from miniapl.runtime.registry import FUNCTIONS
 from miniapl.syntax.tree import walk
+from miniapl.values.arrays import Array, items
 from miniapl.values.functions import Role
+from miniapl.values.numbers import EXACT_INT
 
 FIRST_CALL = 1  # in place of a site, for the call that a run starts with
+_MOST_CASES = 16  # of a :CaseList, that are compared inline
 
 
 def _loads(op: ir.Op) -> Counter[str]:
@@ -40,6 +43,15 @@ def _loads(op: ir.Op) -> Counter[str]:
             else op.children()
         )
     return found
+
+
+def _exact_cases(constant: Any, listed: bool) -> list[Any]:
+    """What a :Case names, if that is a few characters, or integers that ⎕CT cannot affect."""
+    if isinstance(constant, Array) and not (listed and constant.size <= _MOST_CASES):
+        return []
+    cases: list[Any] = items(constant)
+    are_exact = all(type(each) is int and abs(each) < EXACT_INT for each in cases)
+    return cases if are_exact or all(type(each) is str for each in cases) else []
 
 
 class Steps(Assignments):
@@ -85,7 +97,7 @@ class Steps(Assignments):
         """A variable for a slot of the body. Those of a frame are seen by `runs`."""
         variable = self.local((slot, part))
         if self.is_frame and variable.slot is None:
-            variable.slot, variable.is_shared = self.program.slot(), True
+            variable.slot = self.program.slot()
             self.program.tables.kept[slot, part] = variable.slot
         return variable
 
@@ -159,9 +171,10 @@ class Steps(Assignments):
                 self.write(self.kept(slot), space.word)
             case ir.Keep(slot, statements.in_turn):
                 self._start_loop(slot, plain(self.resolved(step).expression))
-            case ir.Keep(slot, statements.in_each) if not self.is_frame:  # which keeps tuples
-                site = self.program.site("each", fallbacks.InEach())
-                self._go_through(slot, self.perform(site, None, self.array(step)))
+            case ir.Keep(slot, statements.in_each):
+                lists = self.surely(calling.side_by_side, self.give(self.array(step)))
+                first = self.load(self.item_place(lists, 0))
+                self._set_loop(slot, lists, "0", self.field(first, "count"))
             case ir.Next(slot, target, done):
                 self._next(slot, target, done.step)
             case ir.Receive(slot, target):
@@ -293,15 +306,12 @@ class Steps(Assignments):
     def _start_loop(self, slot: int, op: ir.Op) -> None:
         """A loop has an array, or 0 for consecutive numbers; the next place in it; and the end."""
         if not (isinstance(op, ir.Call) and op.left is None and glyph_of(op.function) == "⍳"):
-            return self._go_through(slot, self.value(op))
+            array = self.surely(calling.listed, self.give(self.value(op)))
+            return self._set_loop(slot, array, "0", self.field(array, "count"))
         count, start = self.value(op.right), self.load(self.run_field("io"))
         end = self.emit(f"add i64 {start}, {self.surely(calling.count_turns, count.word)}")
         self.dispose(count)
         return self._set_loop(slot, "0", start, end)
-
-    def _go_through(self, slot: int, items: Held) -> None:
-        array = self.surely(calling.listed, self.give(items))
-        self._set_loop(slot, array, "0", self.field(array, "count"))
 
     def _set_loop(self, slot: int, array: str, start: str, end: str) -> None:
         self.write(self.kept(slot), array)
@@ -321,13 +331,24 @@ class Steps(Assignments):
                     self.pause(self.at_step)
             self.go(done)
         self.store(self.emit(f"add i64 {here}, 1"), at)
-        before = self.block
+        self.needed, before = None, self.block
+        if getattr(self.body.steps[self.at_step - 1], "read", None) is statements.in_each:
+            return self._next_of_each(target, box, here)
         with self.only_if(self.emit(f"icmp ne i64 {box}, 0")):
             self.retain(item := self.load(self.item_place(box, here)))
             after = self.block
         item = self.emit(f"phi i64 [{here}, %{before}], [{item}, %{after}]")
-        self.needed = None
-        self.dispose(self.bind(target, Held(item, True)))
+        return self.dispose(self.bind(target, Held(item, True)))
+
+    def _next_of_each(self, target: ir.Op, lists: str, here: str) -> None:
+        if not (isinstance(target, ir.Strand) and spaces_are_fixed(target)):
+            row = Held(self.surely(calling.across, lists, here), True)
+            return self.dispose(self.bind(target, row))
+        self.unless(self.equal(self.field(lists, "count"), len(target.items)), "failed")
+        for at, name in enumerate(target.items):
+            item = self.load(self.item_place(self.load(self.item_place(lists, at)), here))
+            self.dispose(self.bind(name, Held(item)))
+        return None
 
     def _fits(self, slot: int | None, listed: bool, case: Held) -> str:
         if slot is None:
@@ -337,15 +358,29 @@ class Steps(Assignments):
             self.dispose(case)
             return self.equal(found, 1)
         chosen = self.read(self.kept(slot))
-        if listed:
-            chosen, case = self.invoke(Builtin(FUNCTIONS["⊂"]), None, chosen), case
-            return self.as_truth(self.invoke(Builtin(FUNCTIONS["∊"]), chosen, case))
-        return self.as_truth(self.invoke(Builtin(FUNCTIONS["≡"]), chosen, case))
+
+        def by_calls() -> str:
+            left = self.share(chosen)
+            left = self.invoke(Builtin(FUNCTIONS["⊂"]), None, left) if listed else left
+            test = Builtin(FUNCTIONS["∊" if listed else "≡"])
+            return self.as_truth(self.invoke(test, left, self.share(case)))
+
+        def by_words(otherwise: str) -> str:
+            self.otherwise = otherwise
+            x = self.unpacked(chosen.word, "c" if type(cases[0]) is str else "w")
+            tests = [self.compare("==", x, self.literal(each)) for each in cases]
+            return functools.reduce(functools.partial(self.bitwise, "or"), tests).code
+
+        cases = _exact_cases(case.constant, listed)
+        found = self.either(by_words, by_calls, "i1") if cases else by_calls()
+        self.dispose(chosen, case)
+        return found
 
     def _arm(self, handler: Handler, numbers: Held) -> None:
         if handler.unwound & self.assigned:
             raise Unsupported("a name changes after an error guard")
-        self.surely(calling.error_numbers, numbers.word)
+        if not (type(numbers.constant) is int and 0 <= numbers.constant < 1000):
+            self.surely(calling.error_numbers, numbers.word)
         self.write(self.kept(handler.slot, "numbers"), self.give(numbers))
         self.paths[handler.start] = set(self.assigned)
         self.program.tables.has_handlers = True

@@ -12,7 +12,7 @@ from miniapl.backends.native.scalar import words as k
 from miniapl.backends.native.scalar.arithmetic import rules_for, type_of
 from miniapl.backends.native.scalar.codegen.calls import Calls, form_of
 from miniapl.backends.native.scalar.codegen.holding import Held
-from miniapl.backends.native.scalar.functions import Builtin
+from miniapl.backends.native.scalar.functions import Builtin, type_letter
 from miniapl.backends.native.scalar.library import calling
 from miniapl.compiler import ir
 from miniapl.runtime.registry import Form
@@ -21,7 +21,6 @@ from miniapl.syntax.tree import walk
 _Leaves = dict[ir.Op, Held]
 _SEEN_TYPES = {"b": seen.BOOL, "i": seen.INT | seen.BIG, "w": seen.WHOLE}
 _SEEN_TYPES |= {"f": seen.FLOAT, "r": seen.REAL, "c": seen.CHAR}
-_SCALAR_TYPES = {bool: "b", int: "i", float: "f", str: "c"}
 _SIMPLE_LEAVES = (ir.Const, ir.Load, ir.Temp)
 
 
@@ -71,7 +70,7 @@ class Trees(Calls):
     def likely_type(self, op: ir.Op) -> str:
         """As `unpacked` has them, or r for any number, ? if unknown and "" for an array."""
         if isinstance(op, ir.Const):
-            return _SCALAR_TYPES.get(type(op.value), "")
+            return type_letter(op.value)
         kinds = self.kinds_of(op)
         for type_, allowed in _SEEN_TYPES.items():
             if seen.only(kinds, allowed):
@@ -140,20 +139,18 @@ class Trees(Calls):
         """Each has a type for the leaves that were floats, for those that were either, and for the
         quotients. A float may well be whole next time, since a batch makes floats of both.
         """
-        likely = {self.likely_type(each) for each in leaves if not isinstance(each, ir.Const)}
+        likely = {each.likely for each in leaves.values() if each.constant is None}
         quotients = {self.likely_type(q) for q in walk(op) if _divides(q) and q not in leaves}
         found = ["fww"] + ["fwf"] * bool(quotients & {"r", "?"}) + ["fff"] * ("r" in likely)
         fractional = any(type(each.constant) is float for each in leaves.values())
         return found + ["www"] * ("f" in likely and not fractional)
 
     def _number(self, op: ir.Op, leaves: _Leaves, guess: str) -> Number:
-        likely = self.likely_type(op).replace("f", guess[0])
-        if op in leaves:
-            held = leaves[op]
-            if isinstance(held.constant, str):
-                return self.constant(ord(held.constant), "i64")._replace(is_character=True)
-            if isinstance(held.constant, (int, float)):
-                return self.constant(held.constant)
+        held = leaves.get(op)
+        likely = (held.likely if held else self.likely_type(op)).replace("f", guess[0])
+        if held:
+            if isinstance(held.constant, (int, float, str)):
+                return self.literal(held.constant)
             return self.unpacked(held.word, guess[1] if likely in "r?" else likely)
         form = scalar_form(op)
         assert form is not None
@@ -175,8 +172,16 @@ class Trees(Calls):
         site = self.site_of(Builtin(op.function.value), 1 + len(a))
         return self.perform(site, a[0] if a else None, w)
 
-    def combined(self, function: ir.Op, old: Held, like: ir.Op, value: ir.Op, new: Held) -> Held:
-        """`old f new`, for a scalar primitive. The two have been as `like` and `value` have."""
-        call = ir.Call(like, function, value := plain(value))
+    def invoke(self, function: Any, a: Held | None, w: Held | None) -> Held:
+        """A scalar primitive is inline even if it is reached through a name or an operator."""
+        given = [each for each in (a, w) if each]
+        if not (form_of(function, len(given)) and all(each.likely for each in given)):
+            return super().invoke(function, a, w)
+        leaves: _Leaves = {ir.Temp(0): each for each in given}
+        *left, right = leaves
+        call = ir.Call(left[0] if left else None, ir.Const(function.entity), right)
         call.pos = self.pos
-        return Held(self._arithmetic(call, {like: old, value: new}, False), True)
+        found = Held(self._arithmetic(call, leaves, False), True)
+        if _divides(call) or any(each.likely in "fr" for each in given):
+            found.likely = "r"
+        return found

@@ -97,7 +97,7 @@ def _write(function: Word, x: Word, i: Word, j: Word, new: Word) -> Word:
         return k.DECLINED
     if rows * columns == 0 or function == NOT_SCALAR:
         return k.DECLINED
-    if function != 0 and max(x.kind, kind_of(new)) > k.NUMBERS:
+    if function != 0 and k.CHARS in (x.kind, kind_of(new)):
         return k.DECLINED
     z = x if x.refs == 1 and x != new and x != i and x != j else must(copied(x))
     z.origin, unsure = 0, False
@@ -107,7 +107,7 @@ def _write(function: Word, x: Word, i: Word, j: Word, new: Word) -> Word:
             at = start + axis_position(j, column, z.columns)
             value = retain(item(new, row * columns + column if rank_of(new) != 0 else 0))
             if function != 0:
-                value = apply(function, z[at], value)
+                value = apply(function, retain(z[at]), value)
             if is_signal(value):
                 run.error = 0  # the array is half changed, so no handler may see it
                 return k.FAILED

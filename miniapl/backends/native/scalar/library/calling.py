@@ -249,6 +249,27 @@ def listed(x: Word) -> Word:
     return settled(z)
 
 
+def side_by_side(x: Word) -> Word:
+    """What `:InEach` goes through, as boxes of one length. It takes over its argument."""
+    z = must(vector(count_of(x)))
+    for at in range(z.count):
+        z[at] = must(listed(retain(item(x, at))))
+        if z[at].count != z[0].count:
+            return k.FAILED
+    release(x)
+    return settled(z) if z.count != 0 else k.FAILED
+
+
+def across(lists: Word, place: int) -> Word:
+    """What one name takes from those."""
+    if lists.count == 1:
+        return retain(lists[0][place])
+    z = must(vector(lists.count))
+    for at in range(z.count):
+        z[at] = retain(lists[at][place])
+    return settled(z)
+
+
 def count_turns(x: Word) -> Word:
     """For `:For … :In ⍳x`."""
     count = whole(x)

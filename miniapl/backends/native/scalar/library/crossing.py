@@ -194,22 +194,25 @@ def _flat_kind(code: int) -> int:
 def _read_row(z: Word, to: int, start: int, step: int, code: int) -> Word:
     base = k.FALSE if code == ord("?") else k.CHARACTER if code < ord("Z") else 0
     mask = 255 if code == ord("B") else 65535 if code == ord("H") else -1
-    letter = code | 32
-    for at in range(z.columns):
-        place = start + at * step
-        if letter == ord("b"):
-            x = peek(place, 8)
-        elif letter == ord("h"):
-            x = peek(place, 16)
-        elif letter == ord("i"):
-            x = peek(place, 32)
-        elif letter == ord("?"):
-            x = int(peek(place, 8) != 0)
-        elif letter == ord("d"):
-            x = must(from_real(with_bits(peek(place))))
-        else:
-            x = peek(place)
-        z[to + at] = base + (x & mask)
+    letter, count = code | 32, z.columns
+    if letter == ord("b"):
+        for at in range(count):
+            z[to + at] = base + (peek(start + at * step, 8) & mask)
+    elif letter == ord("h"):
+        for at in range(count):
+            z[to + at] = base + (peek(start + at * step, 16) & mask)
+    elif letter == ord("i"):
+        for at in range(count):
+            z[to + at] = base + peek(start + at * step, 32)
+    elif letter == ord("?"):
+        for at in range(count):
+            z[to + at] = base + int(peek(start + at * step, 8) != 0)
+    elif letter == ord("d"):
+        for at in range(count):
+            z[to + at] = must(from_real(with_bits(peek(start + at * step))))
+    else:
+        for at in range(count):
+            z[to + at] = peek(start + at * step)
     return 0
 
 

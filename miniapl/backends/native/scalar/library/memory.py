@@ -22,6 +22,7 @@ from miniapl.backends.native.scalar.library.machine import (
 from miniapl.backends.native.scalar.words import Word
 
 _CHUNK = 1 << 16  # bytes
+_LEAST_BLOCK = 6  # which has room for four items
 _LONG = 256  # items, from which NumPy is as quick as a routine
 
 
@@ -80,13 +81,19 @@ def from_real(x: float) -> Word:
     return word if is_float(word) else k.DECLINED
 
 
+def narrowed(x: Word) -> Word:
+    """A float that is whole as an integer, and anything else as it is."""
+    if is_float(x) and abs(real(x)) < k.MAX_WHOLE and float(int(real(x))) == real(x):
+        return int(real(x))
+    return x
+
+
 def whole(x: Word) -> Word:
     """A single whole number, however it is held, as an integer; or DECLINED."""
     if is_box(x) and x.count == 1 and x.rank == 1:
         x = x[0]
-    if is_float(x) and abs(real(x)) < k.MAX_WHOLE and float(int(real(x))) == real(x):
-        return int(real(x))
-    return plain(x) if is_int(plain(x)) else k.DECLINED
+    x = narrowed(x) if is_float(x) else plain(x)
+    return x if is_int(x) else k.DECLINED
 
 
 def scalar_kind(x: Word) -> int:
@@ -137,11 +144,17 @@ def release(x: Word) -> None:
 
 def drop(x: Word) -> None:
     x.refs -= 1
-    if x.refs == 0:
-        if x.kind == k.BOXES:
-            for at in range(max(x.count, 1)):
-                release(x[at])
+    if x.refs == 0 and x.kind == k.BOXES:
+        _free_nested(x)
+    elif x.refs == 0:
         recycle(x)
+
+
+def _free_nested(x: Word) -> None:
+    """This is apart from `drop`, which then has no registers to save."""
+    for at in range(max(x.count, 1)):
+        release(x[at])
+    recycle(x)
 
 
 @inline
@@ -193,7 +206,7 @@ def make(rank: int, rows: int, columns: int) -> Word:
     count = rows * columns
     if not below(rows | columns, k.MOST_ITEMS) or count >= k.MOST_ITEMS:
         return k.FAILED
-    block = bit_length((8 * count + k.HEADER - 1) | 63)
+    block = max(bit_length(8 * count + k.HEADER - 1), _LEAST_BLOCK)
     z = peek(run.free + 8 * block)
     if z != 0:
         poke(run.free + 8 * block, z.origin)
@@ -204,6 +217,21 @@ def make(rank: int, rows: int, columns: int) -> Word:
     z.refs, z.kind, z.rank, z.depth, z.count = 1, k.INTS, rank, 1, count
     z.rows, z.columns, z.block, z.origin = rows, columns, block, 0
     return z
+
+
+def few(count: int, p: Word, q: Word, r: Word, s: Word) -> Word:
+    """A vector that takes over up to four items. Those past `count` repeat the first."""
+    z = peek(run.free + 8 * _LEAST_BLOCK)
+    if z == 0:
+        recycle(must(vector(count)))
+        return few(count, p, q, r, s)
+    poke(run.free + 8 * _LEAST_BLOCK, z.origin)
+    z.refs, z.kind, z.rank, z.depth, z.origin = 1, k.INTS, 1, 1, 0
+    z.count, z.rows, z.columns, z[0], z[1], z[2], z[3] = count, 1, count, p, q, r, s
+    half = k.MAX_WHOLE
+    if below((p + half) | (q + half) | (r + half) | (s + half), 2 * half):
+        return z
+    return settled(z)
 
 
 @inline

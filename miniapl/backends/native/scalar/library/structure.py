@@ -9,6 +9,7 @@ from miniapl.backends.native.scalar.library.memory import (
     copy_items,
     count_of,
     enclosed,
+    few,
     fill_of,
     given_up,
     is_box,
@@ -103,6 +104,8 @@ def nest(site: Word, a: Word, w: Word) -> Word:
 
 @routine(", ⍪", 2)
 def catenate(site: Word, a: Word, w: Word) -> Word:
+    if not is_box(a) and not is_box(w):
+        return few(2, a, w, a, a)
     if rank_of(a) == 2 or rank_of(w) == 2:
         return _stack(a, w) if site.glyph == ord("⍪") else _abreast(a, w)
     left, right = count_of(a), count_of(w)
