@@ -4,10 +4,12 @@ Each assumption is a guard. When one fails, the evaluator finishes the call, fro
 statement; so the code has no slow paths, and raises no error that a kernel does not.
 
     functions    a whole call or loop; `blocks` has its shape, and `steps` its statements
-    expressions  operations; `scalars`, `vectors`, `stores` and `assignments` have the inline cases
+    expressions  operations; `stores` and `assignments` have those that change things
+    primitives   calls of primitives; `scalars` and `vectors` have the cases for single items
+    lists        loops over the items of short vectors; `listwise` has their cases
     dotted       a phrase after a dot, as nested functions
     writer       the text, and what is known at each line; `atoms` are its values
     units        the compiled code, and the way back from it to the evaluator
-    items        what the code calls for one item; `lists` and `itemwise` for a few
+    items        what the code calls for one item; `attempts` for a few
     updates      what it calls for changes in place
 """

@@ -117,7 +117,7 @@ class Assignments(Stores):
         with self.operands():
             self.push(UNPLACED, old)
             self.pos = pos
-            new = self.primitive(f.value, old, value, old.kinds)
+            new = self.boxed(self.primitive(f.value, old, value, old.kinds))
         if not isinstance(place, ir.Load):
             self.line(f"{cell}.value = {self.made(new)}")
             self.forget()
@@ -255,7 +255,7 @@ class Assignments(Stores):
                     old = vectors.cell_of(self, array, places[0], places[1], expected)
                 else:
                     old = vectors.item_of(self, Atom(array), places[0], expected)
-                item = self.primitive(f, old, item, expected)
+                item = self.boxed(self.primitive(f, old, item, expected))
             storage, stored = self._stored(kinds, item)
             where = "".join([f"[{each.code}]" for each in places])
             test = storage and f"type({array}) is {'Rows' if is_matrix else storage}"

@@ -43,6 +43,7 @@ KINDS = {
     "c": seen.CHAR,
     "s": seen.SPACE,
 }
+STORAGE = {"b": "Bools", "i": "Ints", "f": "Floats", "c": "Chars"}  # of a vector of each type
 
 
 def type_for(kinds: int) -> str:
@@ -52,6 +53,14 @@ def type_for(kinds: int) -> str:
 
 def is_a(type_: str, wanted: str) -> bool:
     return bool(type_) and seen.only(KINDS[type_], KINDS[wanted])
+
+
+class Items(NamedTuple):
+    """A Python list or string with the items of a short vector."""
+
+    code: str
+    fact: Fact | None  # of each item, if all are simple scalars
+    source: str = ""  # the vector, unless the type of its items says how it is stored
 
 
 class Atom(NamedTuple):
@@ -64,6 +73,7 @@ class Atom(NamedTuple):
     items: tuple[Atom, ...] | None = None
     inside: Atom | None = None
     run: tuple[Atom, Atom] | None = None  # consecutive integers: the first, and how many
+    listed: Items | None = None  # only for an argument that is used once, as a list has one owner
 
     @property
     def is_constant(self) -> bool:

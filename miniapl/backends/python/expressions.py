@@ -2,28 +2,26 @@
 
 from __future__ import annotations
 
-import contextlib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from miniapl.backends import seen
 from miniapl.backends.profiles import MANY
-from miniapl.backends.python import dotted, itemwise, lists, vectors  # noqa: F401  (it declares attempts)
+from miniapl.backends.python import attempts, dotted, listwise, vectors
 from miniapl.backends.python.atoms import Atom
-from miniapl.backends.python.scalars import Scalars
-from miniapl.backends.python.writer import Leaves
+from miniapl.backends.python.primitives import Primitives
 from miniapl.compiler import ir
 from miniapl.compiler.passes import improve
 from miniapl.compiler.passes.inline import inlined, is_inlinable
 from miniapl.compiler.passes.rewriting import glyph_of, spelled
 from miniapl.runtime.registry import Primitive, PrimitiveOperator
 from miniapl.values.arrays import Array, to_str
-from miniapl.values.functions import Derived, Role
+from miniapl.values.functions import Role
 
 _LARGE = seen.LONG | seen.MATRIX | seen.OTHER
 
 
-class Expressions(Scalars):
+class Expressions(Primitives):
     """`value` writes an operation, and gives the atom that then has its value."""
 
     looping = False
@@ -41,12 +39,12 @@ class Expressions(Scalars):
         found = self.profile.kinds.get((self.at, op.span), 0) & ~seen.MISSING
         return found or (seen.INT if len(op.span) == 2 else seen.ANYTHING)
 
-    def operand(self, op: ir.Op) -> Atom:
-        return self.push(op, self.value(op))
+    def operand(self, op: ir.Op, once: bool = False) -> Atom:
+        return self.push(op, self.value(op, once))
 
-    def each(self, whole: ir.Op, parts: Sequence[ir.Op | None]) -> list[Any]:
+    def each(self, whole: ir.Op, parts: Sequence[ir.Op | None], once: bool = False) -> list[Any]:
         """Write an operation's parts, in the order given. A missing one is None."""
-        atoms = [None if part is None else self.operand(part) for part in parts]
+        atoms = [None if part is None else self.operand(part, once) for part in parts]
         self.ready(whole)
         return atoms
 
@@ -56,9 +54,11 @@ class Expressions(Scalars):
                 self.function(op.neighbour)
         self.pos = op.pos
 
-    def value(self, op: ir.Op) -> Atom:
+    def value(self, op: ir.Op, once: bool = False) -> Atom:
+        """A value that is used only `once` may be left as a bare list."""
         with self.operands():
             atom = self._value(op)
+        atom = atom if once else self.boxed(atom)
         if atom.kinds & _LARGE and isinstance(op, (ir.Call, ir.Index)):
             self.release(atom)
         return atom._replace(role=op.role)
@@ -90,7 +90,7 @@ class Expressions(Scalars):
                 self.line(f"if {found.code} is None: {found.code} = {whole}")
                 return found
             case ir.Index(array, indices):
-                *subscripts, subject = self.each(op, [*indices[::-1], array])
+                *subscripts, subject = self.each(op, [*indices[::-1], array], once=True)
                 return self._index(op, subject, subscripts[::-1])
             case ir.Strand(parts):
                 atoms = tuple(self.each(op, parts[::-1])[::-1])
@@ -230,7 +230,9 @@ class Expressions(Scalars):
                 return None
         if op.role is not Role.ARRAY or not self.is_namespace(space):
             raise self.leave()
-        if primitive.name == "⍎" or (primitive.name == "⎕VGET" and seen.only(w.kinds, lists.TEXT)):
+        if primitive.name == "⍎" or (
+            primitive.name == "⎕VGET" and seen.only(w.kinds, attempts.TEXT)
+        ):
             return self.assign(f"named({space.code}, {self.made(w)})", self.seen(op)), None
         given = f"{space.code}, {self.made(w)}"
         function = self.assign(
@@ -269,9 +271,9 @@ class Expressions(Scalars):
         return self._by_name(op) or self.apply(op, *self.arguments(op))
 
     def arguments(self, op: ir.Call) -> tuple[Atom, Atom | None, Atom | None, Atom]:
-        w = self.operand(op.right)
+        w = self.operand(op.right, once=True)
         function, space = self.function(op.function)
-        return function, space, self.each(op, [op.left])[0], w
+        return function, space, self.each(op, [op.left], once=True)[0], w
 
     def apply(
         self, op: ir.Call, function: Atom, space: Atom | None, a: Atom | None, w: Atom
@@ -291,7 +293,7 @@ class Expressions(Scalars):
         for atom in [w] if a is None else [w, a]:
             if not isinstance(body, ir.Let):
                 return None
-            self.temps[body.number], body = atom, body.body
+            self.temps[body.number], body = self.boxed(atom), body.body
         found = self.value(improve(body))
         return found._replace(kinds=self.seen(op)) if found.kinds == seen.ANYTHING else found
 
@@ -315,51 +317,18 @@ class Expressions(Scalars):
             self.guard(f"{atom.code} is NO_RESULT or disturbed")
         return atom
 
-    def primitive(self, function: Any, a: Atom | None, w: Atom, kinds: int) -> Atom:
-        """Call a function that is made of pure primitives."""
-        arguments = [w] if a is None else [a, w]
-        phrase = "x" * (a is not None) + _spelling(function) + "y"
-        if not self.doubted and (found := self._inline(function, phrase, arguments, kinds)):
-            return found
-        given = ", ".join([self.made(each) for each in arguments])
-        code = f"{self.constant(function.monad if a is None else function.dyad).code}({given})"
-        return self.attempted(phrase, arguments, given, code, kinds)
-
-    def attempted(
-        self, phrase: str, arguments: Sequence[Atom], given: str, code: str, kinds: int
-    ) -> Atom:
-        attempt, allowed = lists.ATTEMPTS.get(phrase, (None, ()))
-        if attempt is not None and (
-            self.profile.force
-            or all(_suits(self.kinds(each), it) for each, it in zip(arguments, allowed))
-        ):
-            found = self.assign(f"{self.constant(attempt).code}({given})", kinds)
-            self.line(f"if {found.code} is None: {found.code} = {code}")
-            return found
-        return self.assign(code, kinds)
-
-    def _inline(self, function: Any, phrase: str, arguments: list[Atom], kinds: int) -> Atom | None:
-        if (case := vectors.CASES.get(phrase)) and (found := case(self, kinds, *arguments)):
-            return found
-        if isinstance(function, Primitive) and (form := function.forms.get(len(arguments))):
-            if rule := self.rule_for(form, arguments):
-                return self.scalar(rule, arguments, kinds)
-            return self.itemwise(form, arguments, kinds) if form.rules else None
-        if phrase[1:] in ("/y", "⌿y") and (form := function.left.forms.get(2)):
-            return self.folded(form, arguments[0], kinds)
-        return None
-
     def _index(self, op: ir.Index, array: Atom, indices: list[Atom | None]) -> Atom:
-        kinds = self.seen(op)
-        if not self.doubted and (found := vectors.indexed(self, array, indices, kinds)):
-            return found
-        subject, subscripts = self.made(array), self.listed(indices)
-        code = f"index({subject}, {subscripts})"
-        if len(indices) != 1 or indices[0] is None:
-            return self.assign(code, kinds)
-        return self.attempted(
-            "x[y]", [array, indices[0]], f"{subject}, {subscripts[1:-1]}", code, kinds
-        )
+        kinds, index = self.seen(op), indices[0] if len(indices) == 1 else None
+        if index is None or not index.listed:
+            array, indices = self.boxed(array), [each and self.boxed(each) for each in indices]
+            if not self.doubted and (found := vectors.indexed(self, array, indices, kinds)):
+                return found
+
+        def plain() -> Atom:
+            return self.assign(f"index({self.made(array)}, {self.listed(indices)})", kinds)
+
+        case = index and listwise.case_for(self, None, "x[y]", [array, index], kinds)
+        return self.by_case(case, [array, index], kinds, plain) if index and case else plain()
 
     def _shortcut(self, op: ir.Shortcut) -> Atom:
         """The attempt, and then the plain calls, if an input has ever been large."""
@@ -370,28 +339,18 @@ class Expressions(Scalars):
         attempt = (
             f"attempt_if_large({self.constant(op.attempt).code}, {op.least}, {', '.join(inputs)})"
         )
-        return self._or_else(self.assign(attempt, self.seen(op)), lambda: self.value(op.plain))
+        return self.or_else(self.assign(attempt, self.seen(op)), lambda: self.value(op.plain))
 
     def _phrase(self, op: ir.Call) -> Atom | None:
         """The same for a phrase that has a method for short text."""
         inputs: list[ir.Op] = []
-        attempt = lists.PHRASES.get(spelled(op, inputs))
+        attempt = attempts.PHRASES.get(spelled(op, inputs))
         kinds = [seen.kind_of(e.value) if isinstance(e, ir.Const) else self.seen(e) for e in inputs]
-        if attempt is None or not all(_suits(each, lists.TEXT) for each in kinds):
+        if attempt is None or not all(attempts.suits(each, attempts.TEXT) for each in kinds):
             return None
         given = self.listed(self.each(op, inputs))[1:-1]
         found = self.assign(f"{self.constant(attempt).code}({given})", self.seen(op))
-        return self._or_else(found, lambda: self.apply(op, *self.arguments(op))[0])
-
-    def _or_else(self, found: Atom, plain: Callable[[], Atom]) -> Atom:
-        before = self.path
-        with self.block(f"if {found.code} is None:"), self.operands():
-            self.path = before.fork()
-            with contextlib.suppress(Leaves):
-                self.line(f"{found.code} = {self.made(plain())}")
-                self.release(found)
-        self.path = before
-        return found
+        return self.or_else(found, lambda: self.apply(op, *self.arguments(op))[0])
 
     def _last(self, op: ir.Call) -> Atom | None:
         """`⊃⌽vector`."""
@@ -423,17 +382,3 @@ class Expressions(Scalars):
             return None
         self.guard(f"isinstance({value}, (Namespace, Function, Operator))")
         return self.assign(f"0 if ({value},)[0] is None else 2", seen.INT)
-
-
-def _suits(kinds: int, allowed: int) -> bool:
-    """Whether some of what has been seen is allowed. A failed attempt costs little."""
-    both = kinds & allowed
-    return bool(both & seen.ITEMS and both & seen.SIZES) or bool(both & ~seen.ITEMS & ~seen.SIZES)
-
-
-def _spelling(function: Any) -> str:
-    if isinstance(function, Primitive):
-        return "?" if function.keywords else function.name
-    if isinstance(function, Derived) and function.right is None:
-        return _spelling(function.left) + function.operator.name
-    return "?"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from miniapl.backends.python.lists import Attempt, exact_items, match
+from miniapl.backends.python.attempts import Attempt, exact_items, match
 from miniapl.primitives.hashed import first_place
 from miniapl.primitives.select.indexing import index, item_at
 from miniapl.runtime.context import session, settings
@@ -15,6 +15,7 @@ from miniapl.syntax.literals import only_numbers
 from miniapl.values.arrays import Array, Value, enclose, item, items, to_str
 from miniapl.values.functions import NOT_ARRAYS
 from miniapl.values.listed import (
+    LISTED,
     SHORT,
     Boxes,
     Ints,
@@ -67,6 +68,32 @@ def stepping(vector: Array) -> Any:
     steps = _Steps()
     steps.vector = vector
     return steps
+
+
+def short(vector: Array) -> Any:
+    """The items of a short vector whose `listed` is empty or missing."""
+    if (listed := listing(vector)) is None:
+        raise Leave
+    return listed
+
+
+def short_items(vector: Any, kinds: str, most: int) -> Any:
+    """The items of a short vector of these kinds, or None. NumPy keeps over `most` numbers."""
+    if type(vector) is Array:
+        if vector.kind not in kinds or (vector.data.size > most and vector.kind not in "uO"):
+            return None
+        listed = vector.listed or listing(vector)
+    elif type(vector) in LISTED and vector.kind in kinds:
+        listed = vector.listed
+    else:
+        return None
+    return listed if listed is None or len(listed) <= SHORT else None
+
+
+def latched(mask: list[bool], value: bool) -> list[bool]:
+    """The scan that keeps this value once it has met it."""
+    before = mask.index(value) if value in mask else len(mask)
+    return [not value] * before + [value] * (len(mask) - before)
 
 
 def slice_of(vector: Array, first: int, count: int) -> Value:

@@ -1,366 +1,222 @@
-"""What compiled code calls for short vectors, in the place of NumPy.
+"""Writing Python that works on the lists of short vectors, in the place of NumPy.
 
-An attempt gives None for anything but the plainest case, so errors, fills and tolerance are all
-left to the primitive. It is tried only where its arguments have been seen to suit it.
+A `Case` is written with guards where its arguments have always suited it. Where they only sometimes
+have, it goes inside a `try`, and the primitive is called if it gives up.
 """
 
 from __future__ import annotations
 
-import itertools
-from collections.abc import Callable
-from typing import Any
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 from miniapl.backends import seen
-from miniapl.primitives.search.match import matches
-from miniapl.runtime.context import settings
-from miniapl.values.arrays import Array, Value, to_str
-from miniapl.values.listed import (
-    LISTED_BY_KIND,
-    SHORT,
-    Chars,
-    Ints,
-    boxes,
-    chars,
-    few,
-    ints,
-    listing,
-    note_step,
-    part_of,
-)
+from miniapl.backends.python.atoms import FACTS, KINDS, Atom, Fact, Items, is_a
+from miniapl.backends.python.scalars import Scalars
+from miniapl.backends.python.writer import Leaves
+from miniapl.values.listed import SHORT, listing
 from miniapl.values.numbers import EXACT_INT
 
-Attempt = Callable[..., Value | None]
-
-ATTEMPTS: dict[str, tuple[Attempt, tuple[int, ...]]] = {}  # by phrase, with the kinds that suit it
-MOST_SHIFTED = 4 * SHORT  # items of a list that are copied, sooner than make it an array
-_MOST_TEXT = 1 << 14  # the same for characters, which are far quicker to copy
-_BITS = frozenset((0, 1))
-_ITEM = seen.SCALAR | seen.SPACE | seen.ENCLOSED
-LISTS = seen.SHORT_VECTOR
-NUMBERS = seen.REAL | LISTS & ~seen.CHARS & ~seen.BOXES
-TEXT = seen.CHAR | LISTS & ~seen.ITEMS | seen.CHARS
+ANY = "v"  # the type of items that may be anything
+_TYPES = {seen.BOOLS: "b", seen.INTS: "i", seen.FLOATS: "f", seen.CHARS: "c"}
+_STORED = {"b": "b", "i": "i", "f": "f", "c": "u"}
+_MIXED = {"i": "ib", "r": "ifb", ANY: "ifbuO"}  # the kinds of array that have such items
+_FEW = seen.SHORT_VECTOR & ~seen.SOME
 
 
-def attempt_for(phrase: str, *kinds: int) -> Callable[[Attempt], Attempt]:
-    def register(attempt: Attempt) -> Attempt:
-        ATTEMPTS[phrase] = attempt, kinds
-        return attempt
+class Case(NamedTuple):
+    """`write` is given the code, and an `Atom` for a scalar or `Items` for a vector."""
 
-    return register
-
-
-def match(a: Any, w: Any) -> bool:
-    if type(a) is int and type(w) is int and -EXACT_INT < w < EXACT_INT:
-        return a == w
-    left, right = listing(a), listing(w)
-    if left and right and a.kind == w.kind == "u":
-        return bool(left == right)
-    if (left := exact_items(a)) and (right := exact_items(w)):
-        return bool(left == right)
-    return matches(a, w)
+    # The type of each argument, in capitals for a vector. W is a vector that may be long.
+    takes: str
+    write: Callable[..., Atom]
+    sized: int = seen.ANYTHING  # the kinds of result that it is worth writing for
+    eager: bool = False  # whether it beats NumPy by enough to pay for listing any short vector
 
 
-def whole_items(value: Any) -> Any:
-    """The items of a short vector of integers."""
-    listed = listing(value)
-    return listed if listed is not None and value.kind in "ib" and len(listed) <= SHORT else None
+def item_type(kinds: int) -> str:
+    found = kinds & seen.ITEMS
+    if found in _TYPES:
+        return _TYPES[found]
+    if seen.only(found, seen.BOOLS | seen.INTS):
+        return "i"
+    return "r" if seen.only(found, seen.BOOLS | seen.INTS | seen.FLOATS) else ANY
 
 
-def exact_items(value: Any) -> Any:
-    """The same, if ⎕CT cannot matter to them; or the text of a short character vector."""
-    listed = listing(value)
-    if listed is None or len(listed) > SHORT or value.kind not in "ibu":
-        return None
-    if value.kind == "i" and listed and not -EXACT_INT < min(listed) <= max(listed) < EXACT_INT:
-        return None
-    return listed
+class Lists(Scalars):
+    def signature(self, atom: Atom) -> str:
+        """Its type, as in `Case.takes`; or "" if it is no scalar, and has never been a vector."""
+        if type_ := self.type_of(atom):
+            return type_
+        if known := atom.listed or self.path.lists.get(atom.code):
+            return (known.fact.type if known.fact else ANY).upper()
+        kinds = atom.kinds
+        if kinds == seen.ANYTHING or not kinds & seen.VECTOR & ~seen.ITEMS:
+            return ""
+        return item_type(kinds).upper()
 
+    def suits(self, case: Case, arguments: Sequence[Atom], kinds: int) -> bool:
+        for atom, wanted in zip(arguments, case.takes):
+            found = self.signature(atom)
+            if not found or found.isupper() != wanted.isupper():
+                return False
+            if wanted not in "VW" and (found == "V" or not is_a(found.lower(), wanted.lower())):
+                return False
+            is_short = atom.listed or atom.kinds & seen.SHORT_VECTOR & ~seen.ITEMS
+            if wanted.isupper() and wanted != "W" and not is_short:
+                return False
+        return seen.only(kinds, case.sized)
 
-def mask_items(value: Any) -> Any:
-    """The items of a short vector, if there are some and each is 0 or 1."""
-    listed = listing(value)
-    if not listed or len(listed) > SHORT:
-        return None
-    return listed if value.kind == "b" or (value.kind == "i" and _BITS.issuperset(listed)) else None
+    def is_sure(self, case: Case, arguments: Sequence[Atom]) -> bool:
+        """Whether the arguments have always been such that the case is best."""
+        pairs = zip(arguments, case.takes)
+        return not self.suspect and all(self._is_sure(case, *pair) for pair in pairs)
 
+    def _is_sure(self, case: Case, atom: Atom, wanted: str) -> bool:
+        if wanted.islower() or atom.listed or atom.code in self.path.lists:
+            return True
+        if wanted == "W":
+            return seen.only(atom.kinds, seen.VECTOR)
+        is_numeric = item_type(atom.kinds) not in ("c", ANY)
+        return seen.only(atom.kinds, _FEW if is_numeric and not case.eager else seen.SHORT_VECTOR)
 
-def stored(kind: str, listed: Any) -> Array:
-    made: Array = LISTED_BY_KIND[kind]()
-    made.listed = listed
-    return made
+    def written(self, case: Case, arguments: Sequence[Atom]) -> Atom:
+        pairs = zip(arguments, case.takes)
+        return case.write(self, *[self._given(*pair) for pair in pairs])
 
+    def tried(self, case: Case, arguments: Sequence[Atom], kinds: int) -> Atom:
+        """The same, but with None for a result if any guard fails."""
+        found, before = self.assign("None", kinds), self.path
+        self.path, self.trying = before.fork(), True
+        most = SHORT if case.eager or self.profile.force else seen.MOST_FEW
+        pairs = zip(arguments, case.takes)
+        tests = [self._admits(atom, most) for atom, it in pairs if it.isupper() and it != "W"]
+        with self.block(f"if {' and '.join(filter(None, tests)) or True}:"), self.operands():
+            with self.block("try:"), contextlib.suppress(Leaves):
+                self.line(f"{found.code} = {self.made(self.written(case, arguments))}")
+                self.release(found)
+            self.line("except MISFITS: pass")
+        self.path, self.trying = before, False
+        return found
 
-def places_in(indices: Any, length: int) -> list[int] | None:
-    """A short vector of indices, counted from 0, if all are in range."""
-    places, origin = whole_items(indices), settings().io
-    if not places or min(places) < origin or max(places) >= length + origin:
-        return None
-    return [each - 1 for each in places] if origin else places
+    def _admits(self, atom: Atom, most: int) -> str:
+        """Turning a vector away by a test is far quicker than by an exception."""
+        if not atom.code or atom.is_constant or atom.code in self.path.lists:
+            return ""
+        kinds, items = self._expected(atom, self.variable() if item_type(atom.kinds) != ANY else "")
+        if not items.code:
+            return f"short_items({atom.code}, {kinds!r}, {most}) is not None"
+        self.path.lists[atom.code] = items
+        return f"({items.code} := short_items({atom.code}, {kinds!r}, {most})) is not None"
 
+    # The items of an argument
 
-@attempt_for("x[y]", seen.VECTOR, LISTS & ~seen.ITEMS | seen.INTS | seen.BOOLS)
-def _index(vector: Any, indices: Value) -> Value | None:
-    if not isinstance(vector, Array) or len(vector.shape) != 1:
-        return None
-    if (places := places_in(indices, vector.shape[0])) is None:
-        is_none = whole_items(indices) == [] and vector.kind in "ib"
-        return stored(vector.kind, []) if is_none else None
-    if not (listed := vector.listed or (note_step(vector, len(places)) and vector.listed)):
-        return None
-    found = [listed[place] for place in places]
-    return chars("".join(found)) if vector.kind == "u" else part_of(vector, found)
+    def _given(self, atom: Atom, wanted: str) -> Atom | Items:
+        if wanted.islower():
+            fact = self.typed(atom)
+            if fact.type == "i" and not (atom.is_constant or atom.kinds & seen.BIG or self.suspect):
+                self.within(atom, -seen.SMALL, seen.SMALL)  # once, and not for each item
+            return atom
+        if known := atom.listed or self.path.lists.get(atom.code):
+            return known
+        if atom.run is not None:
+            first, count = atom.run
+            start = self.fact(first) or FACTS["i"]
+            fact = Fact("i", start.low, start.high + SHORT)
+            return Items(self.local(f"[*range({first.code}, {first.code} + {count.code})]"), fact)
+        if atom.is_constant and (listed := listing(atom.value)) is not None:
+            return self._constant_items(atom, listed)
+        array = Atom(self.made(atom), atom.kinds)
+        return self.path.lists.get(array.code) or self._read_items(array, wanted == "W")
 
+    def _constant_items(self, atom: Atom, listed: Any) -> Items:
+        items = self._expected(atom, self.constant(listed).code)[1]
+        if items.fact is None or items.fact.type == "c" or not listed:
+            return items
+        return items._replace(fact=Fact(items.fact.type, min(listed), max(listed)))
 
-STORED_AS = {int: "i", bool: "b", float: "f", str: "u"}
+    def _expected(self, atom: Atom, code: str) -> tuple[str, Items]:
+        """The kinds of array that a vector has been, and what is then sure of its items."""
+        type_ = item_type(atom.kinds)
+        if atom.kinds & seen.ITEMS in _TYPES:
+            return _STORED[type_], Items(code, FACTS[type_])
+        return _MIXED[type_], Items(code, FACTS.get(type_), atom.code)
 
-
-@attempt_for("x,y", LISTS | _ITEM, LISTS | _ITEM)
-def joined(a: Any, w: Any) -> Value | None:
-    if type(a) is Ints and type(w) is int and len(a.listed) < MOST_SHIFTED:
-        return ints([*a.listed, w])
-    if type(a) is Chars and len(a.listed) < _MOST_TEXT:
-        if type(w) is str:
-            return chars(a.listed + w)
-        if type(text := listing(w)) is str:
-            return chars(a.listed + text)
-    parts = []
-    for side in a, w:
-        if isinstance(side, Array):
-            if (listed := side.listed or listing(side)) is None:
-                if side.shape:
-                    return None
-                listed = [side.data.item()]
-            parts.append((listed, side.kind))
+    def _read_items(self, atom: Atom, may_be_long: bool) -> Items:
+        listed = f"{self.listed_items(atom.code)} or {'stepping' if may_be_long else 'short'}"
+        kinds, items = self._expected(atom, self.local(f"{listed}({atom.code})"))
+        other = f"{atom.code}.kind {'!=' if len(kinds) == 1 else 'not in'} {kinds!r}"
+        fails = [other] * bool(items.fact) + [f"len({items.code}) > {SHORT}"] * (not may_be_long)
+        if fails:
+            self.guard(" or ".join(fails))
+        if items.fact is None or may_be_long:
+            self.path.held.add(items.code)
         else:
-            parts.append((side if type(side) is str else [side], STORED_AS.get(type(side), "O")))
-    (left, kind), (right, other) = parts
-    if not (left or right) or len(left) + len(right) > MOST_SHIFTED:
-        return None
-    if kind != other or kind == "O":
-        return few([*left, *right])
-    return stored(kind, left + right)
+            self.path.lists[atom.code] = items
+        return items
 
+    # What the cases are made of
 
-@attempt_for("x↓y", seen.WHOLE, seen.VECTOR)
-def dropped(a: Value, w: Any) -> Value | None:
-    if type(w) is Array and w.kind == "u" and len(w.shape) == 1 and w.shape[0] <= _MOST_TEXT:
-        w.listed = w.listed or to_str(w)
-    if type(a) is not int or (listed := listing(w)) is None:
-        return None
-    if len(listed) > (_MOST_TEXT if type(listed) is str else MOST_SHIFTED):
-        return None
-    return part_of(w, listed[a:] if a >= 0 else listed[:a])
+    def local(self, code: str) -> str:
+        """A variable for what keeps no array alive."""
+        self.line(f"{(name := self.variable())} = {code}")
+        return name
 
+    def vector(self, code: str, fact: Fact) -> Atom:
+        """A vector of one type, from a list that nothing else has."""
+        return Atom("", listed=Items(code if code.isidentifier() else self.local(code), fact))
 
-@attempt_for("x↑y", seen.WHOLE, seen.VECTOR)
-def _take(a: Value, w: Any) -> Value | None:
-    if type(a) is not int or (listed := listing(w)) is None or abs(a) > MOST_SHIFTED:
-        return None
-    if abs(a) > len(listed):
-        return chars(listed.ljust(a) if a > 0 else listed.rjust(-a)) if w.kind == "u" else None
-    return part_of(w, listed[:a] if a >= 0 else listed[a:])
+    def part(self, whole: Items, code: str) -> Atom:
+        """A vector of some of the items of another, from a list or string like its own."""
+        if whole.fact is not None and not whole.source:
+            return self.vector(code, whole.fact)
+        return self.assign(f"part_of({whole.source}, {code})")
 
+    def chosen(self, whole: Items, iterable: str) -> Atom:
+        """The same, from any iterable of items."""
+        text, listed = f"''.join({iterable})", f"[*{iterable}]"
+        listed = iterable if iterable.isidentifier() else listed
+        if whole.fact is None:
+            return self.part(whole, f"{text} if {whole.source}.kind == 'u' else {listed}")
+        return self.part(whole, text if whole.fact.type == "c" else listed)
 
-@attempt_for("↓y", seen.MATRIX | seen.BOOLS | seen.INTS | seen.FLOATS)
-def _rows(w: Any) -> Value | None:
-    is_small = isinstance(w, Array) and len(w.shape) == 2 and 0 < w.size <= SHORT
-    if not is_small or w.kind not in "ifb" or not note_step(w):
-        return None
-    return boxes([stored(w.kind, row.copy()) for row in w.rows], 2)
+    @contextlib.contextmanager
+    def each_item(self, one: Items, other: Items | None = None) -> Iterator[list[Atom]]:
+        """A loop over one vector, or over two together. It may have no turns."""
+        items = [self._item(each) for each in (one, other) if each is not None]
+        if other is not None:
+            self.guard(f"len({one.code}) != len({other.code})")
+            self.line("n = 0")  # which is quicker than `zip`
+        before, self.path = self.path, self.path.fork()
+        try:
+            with self.block(f"for {items[0].code} in {one.code}:"):
+                if other is not None:
+                    self.line(f"{items[1].code} = {other.code}[n]; n += 1")
+                yield items
+        finally:
+            self.path = before
 
+    def _item(self, items: Items) -> Atom:
+        assert items.fact is not None
+        return self.holding(self.variable(), KINDS[items.fact.type] & ~seen.BIG, items.fact)
 
-@attempt_for("⌽y", LISTS)
-def _reverse(w: Any) -> Value | None:
-    listed = listing(w)
-    return part_of(w, listed[::-1]) if listed and len(listed) <= SHORT else None
+    def exact_items(self, *sides: Items | Atom) -> None:
+        """Guard that one side has only characters, or integers too small for ⎕CT to matter."""
+        facts = [each.fact if isinstance(each, Items) else self.fact(each) for each in sides]
+        if not any(fact and (fact.type == "c" or fact.reach < EXACT_INT) for fact in facts):
+            spread = "*" * isinstance(sides[0], Items)
+            self.guard(f"hypot({spread}{sides[0].code}) >= {float(EXACT_INT)}")
 
+    def mask(self, items: Items) -> str:
+        if items.fact is None or items.fact.low < 0 or items.fact.high > 1:
+            self.guard(f"not BITS.issuperset({items.code})")
+        return items.code
 
-@attempt_for("x⌽y", seen.WHOLE, LISTS)
-def _rotate(a: Value, w: Any) -> Value | None:
-    if type(a) is not int or not (listed := listing(w)) or len(listed) > SHORT:
-        return None
-    cut = a % len(listed)
-    return part_of(w, listed[cut:] + listed[:cut])
+    def bounded(self, count: Atom, low: int, high: int) -> None:
+        if count.is_constant and not low <= count.value <= high:
+            raise self.leave()
+        self.within(count, low, high)
 
-
-@attempt_for("⍳y", seen.WHOLE)
-def _count(w: Value) -> Value | None:
-    if type(w) is not int or not 0 <= w <= seen.MOST_FEW:
-        return None
-    origin = settings().io
-    return ints(list(range(origin, origin + w)))
-
-
-@attempt_for("⍴y", seen.VECTOR | seen.MATRIX)
-def _shape(w: Value) -> Value | None:
-    return ints(list(w.shape)) if isinstance(w, Array) else None
-
-
-@attempt_for("x⍴y", seen.WHOLE, seen.SCALAR | LISTS)
-def _repeat(a: Value, w: Any) -> Value | None:
-    if not isinstance(a, int) or not 0 <= a <= SHORT:
-        return None
-    if type(w) is str:
-        return chars(w * a)
-    if kind := STORED_AS.get(type(w)):  # more numbers than these are likely to be for NumPy
-        return stored(kind, [w] * a) if a < seen.FEWEST_LISTED else None
-    if a > seen.MOST_FEW:
-        return None
-    return part_of(w, (listed[:a] * (a // len(listed) + 1))[:a]) if (listed := listing(w)) else None
-
-
-@attempt_for("x/y", LISTS | seen.WHOLE, LISTS | seen.SCALAR)
-def _compress(a: Any, w: Any) -> Value | None:
-    mask, listed = mask_items(a), listing(w)
-    if isinstance(a, int):
-        if listed is None:
-            return _repeat(a, w)
-        return w if a == 1 else None if a else part_of(w, listed[:0])
-    if not mask or listed is None or len(mask) != len(listed):
-        return None
-    kept = itertools.compress(listed, mask)
-    return chars("".join(kept)) if w.kind == "u" else part_of(w, list(kept))
-
-
-@attempt_for("x⊆y", LISTS, TEXT)
-def _partition(a: Any, w: Any) -> Value | None:
-    mask, text = listing(a), listing(w)
-    if not mask or type(text) is not str or a.kind != "b" or len(mask) != len(text) or "\0" in text:
-        return None
-    blanked = "".join([each if kept else "\0" for each, kept in zip(text, mask)])
-    words = [chars(word) for word in blanked.split("\0") if word]
-    return boxes(words, 2) if words else None
-
-
-@attempt_for("∊y", LISTS)
-def _enlist(w: Any) -> Value | None:
-    if not (parts := listing(w)) or w.depth != 2 or not settings().ml:
-        return None
-    flat: list[Any] = []
-    kind = STORED_AS.get(type(parts[0])) or getattr(parts[0], "kind", "O")
-    for each in parts:
-        if (listed := listing(each)) is not None and each.kind == kind:
-            flat += listed
-        elif STORED_AS.get(type(each)) == kind:
-            flat.append(each)
-        else:
-            return None
-    if kind == "O" or not flat:
-        return None
-    return chars("".join(flat)) if kind == "u" else stored(kind, flat)
-
-
-@attempt_for("∪y", LISTS)
-def _unique(w: Any) -> Value | None:
-    if not (listed := exact_items(w)):
-        return None
-    kept = dict.fromkeys(listed)
-    return chars("".join(kept)) if w.kind == "u" else part_of(w, list(kept))
-
-
-@attempt_for("x~y", LISTS, LISTS | seen.SCALAR)
-def _without(a: Any, w: Any) -> Value | None:
-    left, right = exact_items(a), [w] if type(w) in (int, str) else listing(w)
-    if left is None or right is None or getattr(w, "kind", "i") not in "ibu":
-        return None
-    kept = itertools.filterfalse(set(right).__contains__, left)
-    return chars("".join(kept)) if a.kind == "u" else part_of(a, list(kept))
-
-
-@attempt_for("x∊y", LISTS | seen.SCALAR, LISTS)
-def _member(a: Any, w: Any) -> Value | None:
-    among = listing(w)
-    if among is None or w.kind not in "ibu" or len(among) > SHORT:
-        return None
-    if type(a) is str or (type(a) is int and -EXACT_INT < a < EXACT_INT and w.kind != "u"):
-        return a in among
-    sought = listing(a) if w.kind == "u" else exact_items(a)
-    if sought is None or len(sought) > SHORT or (a.kind == "u") != (w.kind == "u"):
-        return None
-    return stored("b", [each in among for each in sought])
-
-
-@attempt_for("x⍳y", LISTS, seen.SCALAR | TEXT)
-def _index_of(a: Any, w: Any) -> Value | None:
-    among = listing(a)
-    if type(among) is type(text := listing(w)) is str and len(among) + len(text) <= 2 * SHORT:
-        origin, ends = settings().io, len(among) + 1
-        return ints([among.find(each) % ends + origin for each in text])
-    if among is None or len(among) > SHORT or a.kind not in ("u" if type(w) is str else "ib"):
-        return None
-    if type(w) is not str and not (type(w) is int and -EXACT_INT < w < EXACT_INT):
-        return None
-    return (among.index(w) if w in among else len(among)) + settings().io
-
-
-@attempt_for("⍕y", seen.INT)
-def _format(w: Value) -> Value | None:
-    return chars(str(w)) if type(w) is int and 0 <= w < 2**31 and settings().pp >= 10 else None
-
-
-@attempt_for("⎕UCSy", seen.INT | seen.INTS | TEXT)
-def _unicode(w: Any) -> Value | None:
-    if (listed := listing(w)) and len(listed) <= SHORT:
-        if w.kind == "u":
-            return ints([*map(ord, listed)])
-        are_codes = w.kind == "i" and 0 <= min(listed) <= max(listed) < 0xD800
-        return chars("".join(map(chr, listed))) if are_codes else None
-    return ord(w) if type(w) is str else chr(w) if type(w) is int and 0 <= w < 0xD800 else None
-
-
-@attempt_for("⎕Cy", TEXT)
-def _fold_case(w: Any) -> Value | None:
-    return _convert_case(-1, w)
-
-
-@attempt_for("x⎕Cy", seen.WHOLE, TEXT)
-def _convert_case(a: Value, w: Any) -> Value | None:
-    if type(a) is not int or abs(a) != 1 or type(text := listing(w)) is not str:
-        return None
-    return chars(text.upper() if a == 1 else text.lower()) if text.isascii() else None
-
-
-@attempt_for("x⍷y", TEXT, TEXT)
-def _find(a: Any, w: Any) -> Value | None:
-    part, text = listing(a), listing(w)
-    if not (type(part) is type(text) is str and part and len(text) <= SHORT):
-        return None
-    found, place = [False] * len(text), -1
-    while (place := text.find(part, place + 1)) >= 0:
-        found[place] = True
-    return stored("b", found)
-
-
-@attempt_for("⍸y", LISTS)
-def _where(w: Any) -> Value | None:
-    if (mask := mask_items(w)) is None:
-        return None
-    return ints([*itertools.compress(itertools.count(settings().io), mask)])
-
-
-@attempt_for("≢¨y", LISTS)
-def _tallies(w: Any) -> Value | None:
-    if not (listed := listing(w)) or len(listed) > SHORT:
-        return None
-    return ints([(each.shape or (1,))[0] if isinstance(each, Array) else 1 for each in listed])
-
-
-def _split(mark: Any, w: Any) -> Value | None:
-    if type(mark) is not str or type(text := listing(w)) is not str:
-        return None
-    words = [chars(word) for word in text.split(mark) if word]
-    return boxes(words, 2) if words else None
-
-
-def _all_among(a: Any, w: Any) -> Value | None:
-    text, among = listing(a), listing(w)
-    return not text.strip(among) if type(text) is type(among) is str else None
-
-
-# Phrases on text, spelled as the idioms are.
-PHRASES: dict[str, Attempt] = {
-    "(x≠y)⊆y": _split,
-    "(x≠y)⊆x": lambda w, mark: _split(mark, w),
-    "(∧/)x∊y": _all_among,
-}
-ATTEMPTS["x≡y"] = match, (LISTS | _ITEM, LISTS | _ITEM)
+    def in_origin(self, code: str) -> str:
+        self.guard_setting(f"settings.io != {self.origin}")
+        return f"{code} + 1" if self.origin else code

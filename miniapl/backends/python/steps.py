@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from miniapl.backends import seen
-from miniapl.backends.python import dotted, lists, vectors
+from miniapl.backends.python import attempts, dotted, vectors
 from miniapl.backends.python.atoms import Atom, is_a
 from miniapl.backends.python.blocks import Blocks
 from miniapl.backends.python.writer import Leaves
@@ -239,12 +239,12 @@ class Steps(Blocks):
         elif not step.listed and case.is_constant and isinstance(case.value, str):
             test = f"{chosen} == {case.code}"
         elif not step.listed and type(case.value) is int and abs(case.value) < seen.SMALL:
-            slowly = f"{self.constant(lists.match).code}({chosen}, {case.code})"
+            slowly = f"{self.constant(attempts.match).code}({chosen}, {case.code})"
             test = f"{chosen} == {case.code} if type({chosen}) is int else {slowly}"
         elif step.listed:
             test = f"is_among({chosen}, {self.made(case)})"
         else:
-            test = f"{self.constant(lists.match).code}({chosen}, {self.made(case)})"
+            test = f"{self.constant(attempts.match).code}({chosen}, {self.made(case)})"
         self.guard(f"{'state.dmx' if step.slot is None else chosen} is None")
         self.branch(test, self.at + 1)
         return step.no.step

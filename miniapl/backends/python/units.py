@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import itertools
 import math
 import sys
 from collections.abc import Callable, Mapping
@@ -14,8 +15,8 @@ from miniapl.backends.evaluator.calls import finish
 from miniapl.backends.evaluator.expressions import note_known
 from miniapl.backends.linking import call_tradfn
 from miniapl.backends.profiles import Profile
-from miniapl.backends.python import items, lists, updates
-from miniapl.backends.python.atoms import Atom, Point
+from miniapl.backends.python import attempts, items, updates
+from miniapl.backends.python.atoms import STORAGE, Atom, Point
 from miniapl.backends.python.items import Leave
 from miniapl.compiler import defined
 from miniapl.display.output import show
@@ -39,7 +40,7 @@ _WS_FULL = 1
 HELPERS: dict[str, Any] = {}
 for _module in (
     *(builtins, arrays, functions, listed, namespaces, paths, dots, frames, statements, traps),
-    *(trains, defined, places, lists, items, updates),
+    *(trains, defined, places, attempts, items, updates),
 ):
     HELPERS |= {name: each for name, each in vars(_module).items() if name[0] != "_"}
 HELPERS |= {each.__name__: each for each in (finish, call_tradfn, show, index, truth)}
@@ -47,6 +48,10 @@ HELPERS |= {
     "floor": math.floor,
     "sqrt": math.sqrt,
     "gcd": math.gcd,
+    "hypot": math.hypot,  # the quickest bound on the items of a list
+    "compress": itertools.compress,
+    "count": itertools.count,
+    "MISFITS": (Leave, *_GUARDS),
     "REALS": frozenset((int, float, bool)),
 }
 HELPERS |= {"getrefcount": sys.getrefcount, "check_depth": lambda: None}
@@ -283,6 +288,10 @@ def _value(atom: Any, variables: Mapping[str, Any]) -> Any:
         return arrays.vector([_value(each, variables) for each in atom.items])
     if atom.inside is not None:
         return arrays.enclose(_value(atom.inside, variables))
+    if atom.listed is not None and atom.listed.fact is not None:
+        made = HELPERS[STORAGE[atom.listed.fact.type]]()
+        made.listed = variables[atom.listed.code]
+        return made
     if atom.run is not None:
         first, count = [_value(each, variables) for each in atom.run]
         return listed.ints([*range(first, first + count)])

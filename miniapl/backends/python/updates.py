@@ -8,8 +8,8 @@ from __future__ import annotations
 from typing import Any
 
 from miniapl.backends.evaluator.places import update_cell
+from miniapl.backends.python.attempts import dropped, joined, places_in
 from miniapl.backends.python.items import Leave
-from miniapl.backends.python.lists import dropped, joined, places_in
 from miniapl.errors import TRAPPABLE
 from miniapl.operators.at import indices_at
 from miniapl.primitives.assign.amend import amend

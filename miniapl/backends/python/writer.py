@@ -12,7 +12,17 @@ from typing import Any
 
 from miniapl.backends import seen
 from miniapl.backends.profiles import Profile
-from miniapl.backends.python.atoms import FACTS, KINDS, Atom, Fact, Point, is_a, type_for
+from miniapl.backends.python.atoms import (
+    FACTS,
+    KINDS,
+    STORAGE,
+    Atom,
+    Fact,
+    Items,
+    Point,
+    is_a,
+    type_for,
+)
 from miniapl.compiler import ir
 from miniapl.runtime.frames import Handler, Kind
 from miniapl.values.arrays import MAX_DEPTH, Array
@@ -45,6 +55,7 @@ class Path:
         self.cached: dict[str, Atom] = {}  # what cells hold, until some call may change that
         self.checked: set[str] = set()  # the guards on settings that hold until then too
         self.written: set[str] | None = set()  # the cells set in this block; None after any call
+        self.lists: dict[str, Items] = {}  # those of the simple vectors in variables
         self.held: set[str] = set()  # the variables that may keep an array alive
 
     def fork(self) -> Path:
@@ -69,6 +80,7 @@ class Writer:
         self.temps: dict[int, Atom] = {}
         self.early = Path()  # the cells and settings that this block read as it found them
         self.calls = False  # whether the code calls any but pure primitives
+        self.trying = False  # whether a guard that fails here only gives up a quicker method
 
     # Text
 
@@ -160,7 +172,8 @@ class Writer:
 
     @property
     def suspect(self) -> bool:
-        return (self.at, self.pos) in self.profile.suspects
+        """Whether the code here should assume no more than it must."""
+        return self.trying or (self.at, self.pos) in self.profile.suspects
 
     def fact(self, atom: Atom) -> Fact | None:
         if not atom.is_constant:
@@ -174,7 +187,7 @@ class Writer:
 
     def type_of(self, atom: Atom) -> str:
         """The type of scalar that it is, or can be guarded to be; or ""."""
-        return "" if atom.items or atom.inside else type_for(self.kinds(atom))
+        return "" if atom.items or atom.inside or atom.listed else type_for(self.kinds(atom))
 
     def typed(self, atom: Atom, wanted: str = "") -> Fact:
         """Guard that an atom is what `type_of` says, unless it is known to be what is wanted."""
@@ -255,7 +268,15 @@ class Writer:
             return atom.code
         return self.push(UNPLACED, Atom(self._make(atom))).code
 
+    def boxed(self, atom: Atom) -> Atom:
+        """An atom that may be kept, or used twice."""
+        return atom if atom.listed is None else Atom(self._make(atom), atom.kinds)
+
     def _make(self, atom: Atom) -> str:
+        if (items := atom.listed) is not None and items.fact is not None:
+            made = self._listed(STORAGE[items.fact.type], items.code)
+            self.path.lists[made] = items
+            return made
         if atom.inside is not None:
             return self.assign(f"enclose({self.made(atom.inside)})").code
         if atom.run is not None:
@@ -268,10 +289,10 @@ class Writer:
         types = [self.typed(each).type if type_ else "" for each, type_ in zip(parts, types)]
         codes = [each.code for each in parts]
         if all(is_a(each, "i") for each in types):
-            return self._listed("Bools" if set(types) == {"b"} else "Ints", codes)
+            return self._listed("Bools" if set(types) == {"b"} else "Ints", _display(codes))
         if "f" in types and all(is_a(each, "r") for each in types):
             floats = [code if it == "f" else f"float({code})" for code, it in zip(codes, types)]
-            return self._listed("Floats", floats)
+            return self._listed("Floats", _display(floats))
         if any(is_array(each) for each in parts):
             return self._nested([each for each, it in zip(parts, types) if not it], codes)
         return self.assign(f"few([{', '.join(codes)}])").code
@@ -279,11 +300,11 @@ class Writer:
     def _counted(self, first: Atom, count: Atom) -> str:
         if first.is_constant and count.is_constant:
             return self.constant(ints([*range(first.value, first.value + count.value)])).code
-        return self._listed("Ints", [f"*range({first.code}, {first.code} + {count.code})"])
+        return self._listed("Ints", f"[*range({first.code}, {first.code} + {count.code})]")
 
-    def _listed(self, storage: str, codes: list[str]) -> str:
+    def _listed(self, storage: str, items: str) -> str:
         made = self.assign(f"{storage}()", seen.FEW).code
-        self.line(f"{made}.listed = [{', '.join(codes)}]")
+        self.line(f"{made}.listed = {items}")
         return made
 
     def _nested(self, arrays: list[Atom], codes: list[str]) -> str:
@@ -291,9 +312,13 @@ class Writer:
             own = f"{each.code}.depth" if is_array(each) else f"getattr({each.code}, 'depth', 0)"
             self.line(f"if {own} > depth: depth = {own}" if number else f"depth = {own}")
         self.guard(f"depth >= {MAX_DEPTH}")
-        made = self._listed("Boxes", codes)
+        made = self._listed("Boxes", _display(codes))
         self.line(f"{made}.depth = depth + 1")
         return made
+
+
+def _display(codes: list[str]) -> str:
+    return f"[{', '.join(codes)}]"
 
 
 def is_array(atom: Atom) -> bool:

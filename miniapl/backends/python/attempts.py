@@ -1,0 +1,284 @@
+"""What compiled code calls for short vectors, where it has no inline case.
+
+An attempt gives None for anything but the plainest case, so errors, fills and tolerance are all
+left to the primitive. It is tried only where its arguments have been seen to suit it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from miniapl.backends import seen
+from miniapl.primitives.search.match import matches
+from miniapl.runtime.context import settings
+from miniapl.values.arrays import Array, Value, to_str
+from miniapl.values.listed import (
+    LISTED_BY_KIND,
+    SHORT,
+    Chars,
+    Ints,
+    boxes,
+    chars,
+    few,
+    ints,
+    listing,
+    note_step,
+    part_of,
+)
+from miniapl.values.numbers import EXACT_INT
+
+Attempt = Callable[..., Value | None]
+
+ATTEMPTS: dict[str, tuple[Attempt, tuple[int, ...]]] = {}  # by phrase, with the kinds that suit it
+MOST_SHIFTED = 4 * SHORT  # items of a list that are copied, sooner than make it an array
+_MOST_TEXT = 1 << 14  # the same for characters, which are far quicker to copy
+BITS = frozenset((0, 1))
+_ITEM = seen.SCALAR | seen.SPACE | seen.ENCLOSED
+LISTS = seen.SHORT_VECTOR
+NUMBERS = seen.REAL | LISTS & ~seen.CHARS & ~seen.BOXES
+TEXT = seen.CHAR | LISTS & ~seen.ITEMS | seen.CHARS
+
+
+def attempt_for(phrase: str, *kinds: int) -> Callable[[Attempt], Attempt]:
+    def register(attempt: Attempt) -> Attempt:
+        ATTEMPTS[phrase] = attempt, kinds
+        return attempt
+
+    return register
+
+
+def suits(kinds: int, allowed: int) -> bool:
+    """Whether some of what has been seen is allowed. A failed attempt costs little."""
+    both = kinds & allowed
+    return bool(both & seen.ITEMS and both & seen.SIZES) or bool(both & ~seen.ITEMS & ~seen.SIZES)
+
+
+def match(a: Any, w: Any) -> bool:
+    if type(a) is int and type(w) is int and -EXACT_INT < w < EXACT_INT:
+        return a == w
+    left, right = listing(a), listing(w)
+    if left and right and a.kind == w.kind == "u":
+        return bool(left == right)
+    if (left := exact_items(a)) and (right := exact_items(w)):
+        return bool(left == right)
+    return matches(a, w)
+
+
+def whole_items(value: Any) -> Any:
+    """The items of a short vector of integers."""
+    listed = listing(value)
+    return listed if listed is not None and value.kind in "ib" and len(listed) <= SHORT else None
+
+
+def exact_items(value: Any) -> Any:
+    """The same, if ⎕CT cannot matter to them; or the text of a short character vector."""
+    listed = listing(value)
+    if listed is None or len(listed) > SHORT or value.kind not in "ibu":
+        return None
+    if value.kind == "i" and listed and not -EXACT_INT < min(listed) <= max(listed) < EXACT_INT:
+        return None
+    return listed
+
+
+def stored(kind: str, listed: Any) -> Array:
+    made: Array = LISTED_BY_KIND[kind]()
+    made.listed = listed
+    return made
+
+
+def places_in(indices: Any, length: int) -> list[int] | None:
+    """A short vector of indices, counted from 0, if all are in range."""
+    places, origin = whole_items(indices), settings().io
+    if not places or min(places) < origin or max(places) >= length + origin:
+        return None
+    return [each - 1 for each in places] if origin else places
+
+
+STORED_AS = {int: "i", bool: "b", float: "f", str: "u"}
+
+
+@attempt_for("x,y", LISTS | _ITEM, LISTS | _ITEM)
+def joined(a: Any, w: Any) -> Value | None:
+    if type(a) is Ints and type(w) is int and len(a.listed) < MOST_SHIFTED:
+        return ints([*a.listed, w])
+    if type(a) is Chars and len(a.listed) < _MOST_TEXT:
+        if type(w) is str:
+            return chars(a.listed + w)
+        if type(text := listing(w)) is str:
+            return chars(a.listed + text)
+    parts = []
+    for side in a, w:
+        if isinstance(side, Array):
+            if (listed := side.listed or listing(side)) is None:
+                if side.shape:
+                    return None
+                listed = [side.data.item()]
+            parts.append((listed, side.kind))
+        else:
+            parts.append((side if type(side) is str else [side], STORED_AS.get(type(side), "O")))
+    (left, kind), (right, other) = parts
+    if not (left or right) or len(left) + len(right) > MOST_SHIFTED:
+        return None
+    if kind != other or kind == "O":
+        return few([*left, *right])
+    return stored(kind, left + right)
+
+
+@attempt_for("x↓y", seen.WHOLE, seen.VECTOR)
+def dropped(a: Value, w: Any) -> Value | None:
+    if type(w) is Array and w.kind == "u" and len(w.shape) == 1 and w.shape[0] <= _MOST_TEXT:
+        w.listed = w.listed or to_str(w)
+    if type(a) is not int or (listed := listing(w)) is None:
+        return None
+    if len(listed) > (_MOST_TEXT if type(listed) is str else MOST_SHIFTED):
+        return None
+    return part_of(w, listed[a:] if a >= 0 else listed[:a])
+
+
+@attempt_for("x↑y", seen.WHOLE, seen.VECTOR)
+def _take(a: Value, w: Any) -> Value | None:
+    if type(a) is not int or (listed := listing(w)) is None or abs(a) > MOST_SHIFTED:
+        return None
+    if abs(a) > len(listed):
+        return chars(listed.ljust(a) if a > 0 else listed.rjust(-a)) if w.kind == "u" else None
+    return part_of(w, listed[:a] if a >= 0 else listed[a:])
+
+
+@attempt_for("↓y", seen.MATRIX | seen.BOOLS | seen.INTS | seen.FLOATS)
+def _rows(w: Any) -> Value | None:
+    is_small = isinstance(w, Array) and len(w.shape) == 2 and 0 < w.size <= SHORT
+    if not is_small or w.kind not in "ifb" or not note_step(w):
+        return None
+    return boxes([stored(w.kind, row.copy()) for row in w.rows], 2)
+
+
+@attempt_for("⍳y", seen.WHOLE)
+def _count(w: Value) -> Value | None:
+    if type(w) is not int or not 0 <= w <= seen.MOST_FEW:
+        return None
+    origin = settings().io
+    return ints(list(range(origin, origin + w)))
+
+
+@attempt_for("⍴y", seen.VECTOR | seen.MATRIX)
+def _shape(w: Value) -> Value | None:
+    return ints(list(w.shape)) if isinstance(w, Array) else None
+
+
+@attempt_for("x⊆y", LISTS, TEXT)
+def _partition(a: Any, w: Any) -> Value | None:
+    mask, text = listing(a), listing(w)
+    if not mask or type(text) is not str or a.kind != "b" or len(mask) != len(text) or "\0" in text:
+        return None
+    blanked = "".join([each if kept else "\0" for each, kept in zip(text, mask)])
+    words = [chars(word) for word in blanked.split("\0") if word]
+    return boxes(words, 2) if words else None
+
+
+@attempt_for("∊y", LISTS)
+def _enlist(w: Any) -> Value | None:
+    if not (parts := listing(w)) or w.depth != 2 or not settings().ml:
+        return None
+    flat: list[Any] = []
+    kind = STORED_AS.get(type(parts[0])) or getattr(parts[0], "kind", "O")
+    for each in parts:
+        if (listed := listing(each)) is not None and each.kind == kind:
+            flat += listed
+        elif STORED_AS.get(type(each)) == kind:
+            flat.append(each)
+        else:
+            return None
+    if kind == "O" or not flat:
+        return None
+    return chars("".join(flat)) if kind == "u" else stored(kind, flat)
+
+
+@attempt_for("x⊥y", seen.WHOLE, NUMBERS)
+def _decode(a: Value, w: Any) -> Value | None:
+    if type(a) is not int or not 0 < a < seen.SMALL or not (digits := whole_items(w)):
+        return None
+    total = 0
+    for digit in digits:
+        if not -EXACT_INT < (total := total * a + digit) < EXACT_INT:
+            return None
+    return total
+
+
+@attempt_for("x⊤y", NUMBERS, seen.WHOLE)
+def _encode(a: Any, w: Value) -> Value | None:
+    if type(w) is not int or abs(w) > EXACT_INT or not (radices := whole_items(a)):
+        return None
+    digits = []
+    for radix in reversed(radices):
+        if not 0 <= radix < seen.SMALL:
+            return None
+        w, digit = divmod(w, radix) if radix else (0, w)
+        digits.append(digit)
+    return ints(digits[::-1])
+
+
+@attempt_for("⍕y", seen.INT)
+def _format(w: Value) -> Value | None:
+    return chars(str(w)) if type(w) is int and 0 <= w < 2**31 and settings().pp >= 10 else None
+
+
+@attempt_for("⎕UCSy", seen.INT | seen.INTS | TEXT)
+def _unicode(w: Any) -> Value | None:
+    if (listed := listing(w)) and len(listed) <= SHORT:
+        if w.kind == "u":
+            return ints([*map(ord, listed)])
+        are_codes = w.kind == "i" and 0 <= min(listed) <= max(listed) < 0xD800
+        return chars("".join(map(chr, listed))) if are_codes else None
+    return ord(w) if type(w) is str else chr(w) if type(w) is int and 0 <= w < 0xD800 else None
+
+
+@attempt_for("⎕Cy", TEXT)
+def _fold_case(w: Any) -> Value | None:
+    return _convert_case(-1, w)
+
+
+@attempt_for("x⎕Cy", seen.WHOLE, TEXT)
+def _convert_case(a: Value, w: Any) -> Value | None:
+    if type(a) is not int or abs(a) != 1 or type(text := listing(w)) is not str:
+        return None
+    return chars(text.upper() if a == 1 else text.lower()) if text.isascii() else None
+
+
+@attempt_for("x⍷y", TEXT, TEXT)
+def _find(a: Any, w: Any) -> Value | None:
+    part, text = listing(a), listing(w)
+    if not (type(part) is type(text) is str and part and len(text) <= SHORT):
+        return None
+    found, place = [False] * len(text), -1
+    while (place := text.find(part, place + 1)) >= 0:
+        found[place] = True
+    return stored("b", found)
+
+
+@attempt_for("≢¨y", LISTS)
+def _tallies(w: Any) -> Value | None:
+    if not (listed := listing(w)) or len(listed) > SHORT:
+        return None
+    return ints([(each.shape or (1,))[0] if isinstance(each, Array) else 1 for each in listed])
+
+
+def _split(mark: Any, w: Any) -> Value | None:
+    if type(mark) is not str or type(text := listing(w)) is not str:
+        return None
+    words = [chars(word) for word in text.split(mark) if word]
+    return boxes(words, 2) if words else None
+
+
+def _all_among(a: Any, w: Any) -> Value | None:
+    text, among = listing(a), listing(w)
+    return not text.strip(among) if type(text) is type(among) is str else None
+
+
+# Phrases on text, spelled as the idioms are.
+PHRASES: dict[str, Attempt] = {
+    "(x≠y)⊆y": _split,
+    "(x≠y)⊆x": lambda w, mark: _split(mark, w),
+    "(∧/)x∊y": _all_among,
+}
+ATTEMPTS["x≡y"] = match, (LISTS | _ITEM, LISTS | _ITEM)
