@@ -24,8 +24,9 @@ from miniapl.primitives.structure.shape import ravel
 from miniapl.runtime.arguments import agreed_shape
 from miniapl.runtime.context import session
 from miniapl.runtime.registry import Primitive, operator
-from miniapl.values.arrays import Array, Shape, Value, as_array, first, items
+from miniapl.values.arrays import NO_RESULT, Array, Shape, Value, as_array, first, items
 from miniapl.values.functions import Derived, Function, Operand, Operator
+from miniapl.values.listed import few, listing
 from miniapl.values.packed import PackedGrid
 
 
@@ -52,9 +53,12 @@ class Each(Derived):
         f = self.left
         if type(f) is Primitive and scalar_form(f, 1):
             return f.monad(w)
-        listed, apply = getattr(w, "listed", None), f.monad
+        listed, apply = listing(w), f.monad
         if listed and len(listed) < FEWEST_OFFERED and session().accelerate != "force":
-            return collect([apply(each) for each in listed], (len(listed),))
+            results = []
+            for each in listed:
+                results.append(apply(each))
+            return NO_RESULT if NO_RESULT in results else few(results)
         shape = w.shape if isinstance(w, Array) else ()
         count = math.prod(shape)
         if not count:

@@ -126,7 +126,7 @@ class Scope(MutableMapping[str, Entity]):
         scope = self
         while scope.outer is not None and name not in scope.cells:
             scope = scope.outer
-        return scope.cell(name)
+        return (type(scope) is Scope and scope.cells.get(name)) or scope.cell(name)
 
     def holder(self, name: str) -> Scope:
         """The nearest scope in which the name has a value, or else the namespace's own."""

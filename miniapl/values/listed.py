@@ -28,10 +28,12 @@ from miniapl.values.arrays import (
     to_str,
     vector,
 )
+from miniapl.values.numbers import int_type
 from miniapl.values.packed import Packed
 
 SHORT = 64  # items, which are listed as soon as that would help
-_ITEMS_PER_STEP = 8  # listing this many costs what one step through NumPy does
+_ITEMS_PER_STEP = 32  # listing this many costs what one step through NumPy does
+_UNPACKING = 24  # an item takes this many times as long as listing it
 _MOST_LISTED = 1 << 22  # items; a list takes up to forty times the room
 
 
@@ -65,8 +67,9 @@ class Ints(Listed):
     kind, depth = "i", 1
 
     def _stored(self) -> Array:
-        made = vector(self.listed) if self.listed else empty((0,))
-        return Array(made.data.view(np.int8), (0, 1)) if made.kind == "b" else made
+        listed = self.listed
+        bounds = (+min(listed), +max(listed)) if listed else (0, 0)
+        return Array(np.array(listed, int_type(*bounds)), bounds)
 
 
 class Bools(Listed):
@@ -205,9 +208,11 @@ def few(values: list[Any]) -> Array:
 
 def part_of(source: Array, listed: Any) -> Array:
     """A vector of some of the items of another."""
-    if source.kind == "O":
-        return few(listed) if listed else empty((0,), prototype(source))
     made: Array = LISTED_BY_KIND[source.kind]()
+    if type(made) is Boxes:
+        if not listed or not isinstance(listed[0], (Array, Ref)):
+            return few(listed) if listed else empty((0,), prototype(source))
+        made.depth = source.depth
     made.listed = listed
     return made
 
@@ -229,7 +234,7 @@ def note_step(array: Array, steps: int = 1, writing: bool = False) -> bool:
         return True
     if type(array) not in (Array, Packed) or not 1 <= len(array.shape) <= 2:
         return False
-    if (size := array.size * (_ITEMS_PER_STEP if type(array) is Packed else 1)) > SHORT:
+    if (size := array.size * (_UNPACKING if type(array) is Packed else 1)) > SHORT:
         aids = aids_of(array)
         aids.steps += steps
         if aids.steps * _ITEMS_PER_STEP < size or size > _MOST_LISTED:

@@ -28,6 +28,7 @@ _STORAGE = {seen.INTS: ("Ints", "i"), seen.FLOATS: ("Floats", "r"), seen.BOOLS: 
 
 class Assignments(Stores):
     statement: ir.Op  # the expression of the step that is being written
+    boxes = False  # whether the code needs the cell `box`
 
     def assignment(self, op: ir.Assign | ir.Update) -> Atom:
         if isinstance(op, ir.Update):
@@ -162,13 +163,13 @@ class Assignments(Stores):
             for key, each in self.path.names.items()
             if needed is None or key in needed or not _may_hold(each, old)
         }
-        cell = self.assign(f"Cell({self.made(old)})", seen.SCALAR).code
-        self.name(name, Atom(f"{cell}.value"))
+        self.line(f"box = box or blank(Cell); box.value = {self.made(old)}")
+        self.boxes = True
+        self.name(name, Atom("box.value"))
         self.release()
-        change(cell)
-        found = self.assign(
-            f"{cell}.value; {cell} = None", old.kinds & ~sum(seen.LENGTHS) | seen.FEW
-        )
+        change("box")
+        kinds = old.kinds & ~sum(seen.LENGTHS) | seen.FEW
+        found = self.assign("box.value; box.value = None", kinds)
         self.path.names = {key: each for key, each in self.path.names.items() if key != name}
         return found
 
@@ -194,6 +195,8 @@ class Assignments(Stores):
         if not function and (change := self._putting_row(kinds, indices, value)):
             return change
         if len(indices) == 1 and indices[0] and not function and not kinds & seen.MATRIX:
+            if change := self._putting_pair(kinds, indices[0], value):
+                return change
             given = f"{self.made(indices[0])}, {self.made(value)}"
             return lambda cell: self.line(f"put_items({cell}, {given})")
         return None
@@ -266,6 +269,16 @@ class Assignments(Stores):
             self._either(cell, test, quickly, f"put_item({cell}, {self.made(item)}, {given})")
 
         return change
+
+    def _putting_pair(self, kinds: int, where: Atom, value: Atom) -> Change | None:
+        """`x[i j]←p q`, as in a swap."""
+        if not (where.items and value.items and len(where.items) == len(value.items) == 2):
+            return None
+        if not all(vectors.is_whole(self, each) for each in where.items):
+            return None
+        given = [self.place_of(each).code for each in where.items]
+        given += [self.made(each) for each in value.items]
+        return lambda cell: self.line(f"put_pair({cell}, {', '.join(given)})")
 
     def _putting_row(self, kinds: int, indices: list[Any], value: Atom) -> Change | None:
         if len(indices) != 2 or indices[1] is not None or not vectors.is_whole(self, indices[0]):

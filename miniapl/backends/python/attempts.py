@@ -7,6 +7,7 @@ left to the primitive. It is tried only where its arguments have been seen to su
 from __future__ import annotations
 
 from collections.abc import Callable
+from math import hypot
 from typing import Any
 
 from miniapl.backends import seen
@@ -17,7 +18,6 @@ from miniapl.values.listed import (
     LISTED_BY_KIND,
     SHORT,
     Chars,
-    Ints,
     boxes,
     chars,
     few,
@@ -55,13 +55,15 @@ def suits(kinds: int, allowed: int) -> bool:
 
 
 def match(a: Any, w: Any) -> bool:
-    if type(a) is int and type(w) is int and -EXACT_INT < w < EXACT_INT:
-        return a == w
-    left, right = listing(a), listing(w)
-    if left and right and a.kind == w.kind == "u":
-        return bool(left == right)
-    if (left := exact_items(a)) and (right := exact_items(w)):
-        return bool(left == right)
+    if not (isinstance(a, Array) and isinstance(w, Array)):
+        is_exact = type(a) is int and type(w) is int and -EXACT_INT < w < EXACT_INT
+        return bool(a == w) if is_exact or type(a) is str or type(w) is str else matches(a, w)
+    left, right = a.listed or listing(a), w.listed or listing(w)
+    if left and right:
+        if type(left) is str is type(right) or len(left) != len(right):
+            return bool(left == right)
+        if a.kind in "ib" and w.kind in "ib" and len(left) <= SHORT and hypot(*left) < EXACT_INT:
+            return bool(left == right)
     return matches(a, w)
 
 
@@ -89,10 +91,13 @@ def stored(kind: str, listed: Any) -> Array:
 
 def places_in(indices: Any, length: int) -> list[int] | None:
     """A short vector of indices, counted from 0, if all are in range."""
-    places, origin = whole_items(indices), settings().io
-    if not places or min(places) < origin or max(places) >= length + origin:
-        return None
-    return [each - 1 for each in places] if origin else places
+    places = whole_items(indices)
+    if places and settings().io:
+        places = [each - 1 for each in places]
+    for place in places or ():
+        if place < 0 or place >= length:
+            return None
+    return places or None
 
 
 STORED_AS = {int: "i", bool: "b", float: "f", str: "u"}
@@ -100,36 +105,43 @@ STORED_AS = {int: "i", bool: "b", float: "f", str: "u"}
 
 @attempt_for("x,y", LISTS | _ITEM, LISTS | _ITEM)
 def joined(a: Any, w: Any) -> Value | None:
-    if type(a) is Ints and type(w) is int and len(a.listed) < MOST_SHIFTED:
-        return ints([*a.listed, w])
-    if type(a) is Chars and len(a.listed) < _MOST_TEXT:
-        if type(w) is str:
-            return chars(a.listed + w)
-        if type(text := listing(w)) is str:
-            return chars(a.listed + text)
-    parts = []
-    for side in a, w:
-        if isinstance(side, Array):
-            if (listed := side.listed or listing(side)) is None:
-                if side.shape:
-                    return None
-                listed = [side.data.item()]
-            parts.append((listed, side.kind))
-        else:
-            parts.append((side if type(side) is str else [side], STORED_AS.get(type(side), "O")))
-    (left, kind), (right, other) = parts
-    if not (left or right) or len(left) + len(right) > MOST_SHIFTED:
+    if isinstance(a, Array):
+        left, kind = _few_items(a) if type(a) is Array else a.listed, a.kind
+    else:
+        left, kind = a if type(a) is str else [a], STORED_AS.get(type(a), "O")
+    if isinstance(w, Array):
+        right, other = _few_items(w) if type(w) is Array else w.listed, w.kind
+    else:
+        right, other = w if type(w) is str else [w], STORED_AS.get(type(w), "O")
+    if left is None or right is None or not (left or right):
+        return None
+    if len(left) + len(right) > (_MOST_TEXT if kind == other == "u" else MOST_SHIFTED):
         return None
     if kind != other or kind == "O":
         return few([*left, *right])
-    return stored(kind, left + right)
+    made: Array = LISTED_BY_KIND[kind]()
+    made.listed = left + right
+    return made
+
+
+def _few_items(array: Array) -> Any:
+    return _vector_items(array) if array.shape else [array.data.item()]
+
+
+def _vector_items(value: Any) -> Any:
+    """More numbers than a few stay with NumPy, or the next primitive would take them back."""
+    if not isinstance(value, Array):
+        return None
+    if type(value) is not Array or value.listed is not None:
+        return value.listed
+    return listing(value) if value.kind in "uO" or value.data.size <= seen.MOST_FEW else None
 
 
 @attempt_for("x↓y", seen.WHOLE, seen.VECTOR)
 def dropped(a: Value, w: Any) -> Value | None:
     if type(w) is Array and w.kind == "u" and len(w.shape) == 1 and w.shape[0] <= _MOST_TEXT:
         w.listed = w.listed or to_str(w)
-    if type(a) is not int or (listed := listing(w)) is None:
+    if type(a) is not int or (listed := _vector_items(w)) is None:
         return None
     if len(listed) > (_MOST_TEXT if type(listed) is str else MOST_SHIFTED):
         return None
@@ -138,7 +150,7 @@ def dropped(a: Value, w: Any) -> Value | None:
 
 @attempt_for("x↑y", seen.WHOLE, seen.VECTOR)
 def _take(a: Value, w: Any) -> Value | None:
-    if type(a) is not int or (listed := listing(w)) is None or abs(a) > MOST_SHIFTED:
+    if type(a) is not int or (listed := _vector_items(w)) is None or abs(a) > MOST_SHIFTED:
         return None
     if abs(a) > len(listed):
         return chars(listed.ljust(a) if a > 0 else listed.rjust(-a)) if w.kind == "u" else None
@@ -172,22 +184,23 @@ def _partition(a: Any, w: Any) -> Value | None:
     if not mask or type(text) is not str or a.kind != "b" or len(mask) != len(text) or "\0" in text:
         return None
     blanked = "".join([each if kept else "\0" for each, kept in zip(text, mask)])
-    words = [chars(word) for word in blanked.split("\0") if word]
-    return boxes(words, 2) if words else None
+    return _words(blanked, "\0")
 
 
 @attempt_for("∊y", LISTS)
 def _enlist(w: Any) -> Value | None:
-    if not (parts := listing(w)) or w.depth != 2 or not settings().ml:
+    if not (parts := listing(w)) or w.kind != "O" or len(parts) > SHORT or not settings().ml:
         return None
     flat: list[Any] = []
     kind = STORED_AS.get(type(parts[0])) or getattr(parts[0], "kind", "O")
     for each in parts:
-        if (listed := listing(each)) is not None and each.kind == kind:
-            flat += listed
-        elif STORED_AS.get(type(each)) == kind:
+        if not isinstance(each, Array):
+            if STORED_AS.get(type(each)) != kind:
+                return None
             flat.append(each)
-        else:
+        elif each.kind == kind and (listed := each.listed or listing(each)) is not None:
+            flat += listed
+        elif each.shape != (0,):
             return None
     if kind == "O" or not flat:
         return None
@@ -266,12 +279,20 @@ def _tallies(w: Any) -> Value | None:
 def _split(mark: Any, w: Any) -> Value | None:
     if type(mark) is not str or type(text := listing(w)) is not str:
         return None
-    words = [chars(word) for word in text.split(mark) if word]
+    return _words(text, mark)
+
+
+def _words(text: str, mark: str) -> Value | None:
+    words = []
+    for word in text.split(mark):
+        if word:
+            words.append(made := Chars())
+            made.listed = word
     return boxes(words, 2) if words else None
 
 
 def _all_among(a: Any, w: Any) -> Value | None:
-    text, among = listing(a), listing(w)
+    text, among = a.listed if type(a) is Chars else listing(a), listing(w)
     return not text.strip(among) if type(text) is type(among) is str else None
 
 

@@ -116,6 +116,7 @@ class _Function(Steps):
     def _assembled(self) -> Unit:
         if self.in_dfn and self.body.slots:
             self.opening.append(" = ".join([*[f"s{n}" for n in range(self.body.slots)], "None"]))
+        self.opening += ["box = None"] * self.boxes
         for braces, name in self.closures.items():
             if self.body.captured or self.looping:
                 self.opening.append(f"{name} = None")

@@ -220,7 +220,7 @@ class Steps(Blocks):
             return self._run_anything(f"set_local(None, {variable}, whole({value}))")
         assert isinstance(target, ir.Strand)
         parts = [self.holding(self.variable(), seen.FEW).code for _ in target.items]
-        listed = value if is_tuple else f"listing({value})"
+        listed = value if is_tuple else f"getattr({value}, 'listed', None) or listing({value})"
         fits = f"(l := {listed}) and len(l) == {len(parts)}"
         self.line(f"{', '.join(parts)}, = l if {fits} else spread({value}, {len(parts)})")
         for each, part in zip(target.items, parts):

@@ -45,6 +45,7 @@ for _module in (
     HELPERS |= {name: each for name, each in vars(_module).items() if name[0] != "_"}
 HELPERS |= {each.__name__: each for each in (finish, call_tradfn, show, index, truth)}
 HELPERS |= {
+    "blank": object.__new__,
     "floor": math.floor,
     "sqrt": math.sqrt,
     "gcd": math.gcd,
@@ -83,8 +84,9 @@ class Unit:
 
     def link(self, function: Any, scope: Scope) -> Callable[..., Any] | None:
         """The code, tied to the cells that its names have in a scope; None if one is special."""
-        cells, space = [scope.nearest(name) for name in self.names], scope.space
-        for name, cell in zip(self.names, cells):
+        cells, space = [], scope.space
+        for name in self.names:
+            cells.append(cell := scope.nearest(name))
             if type(cell) is not Cell and (type(cell) is not Constant or name in self.body.locals):
                 return None
         outer = scope if scope.outer is not None else space.names

@@ -31,6 +31,7 @@ from miniapl.values.listed import (
     Ints,
     Rows,
     copy_of_rows,
+    few,
     ints,
     list_only,
     listing,
@@ -158,8 +159,27 @@ def put_row(cell: Cell, new: Any, row: int) -> bool:
     return True
 
 
+def put_pair(cell: Cell, here: int, there: int, one: Value, other: Value) -> None:
+    """`vector[here there]←one other`, where the places count from 0."""
+    storage = type(cell.value)
+    if storage is Boxes and isinstance(one, Array) and isinstance(other, Array):
+        fits = one.depth < cell.value.depth > other.depth
+    else:
+        fits = type(one) is type(other) is (int if storage is Ints else storage is Floats and float)
+    if fits and holds_alone(cell) and here < len(listed := cell.value.listed) > there:
+        listed[here], listed[there] = one, other
+    else:
+        put_items(cell, ints([here + settings().io, there + settings().io]), few([one, other]))
+
+
 def put_items(cell: Cell, indices: Any, new: Any) -> None:
     """`vector[indices]←new`."""
+    if type(new) is int and type(cell.value) is Ints and holds_alone(cell):
+        listed = cell.value.listed
+        if places := places_in(indices, len(listed)):
+            for place in places:
+                listed[place] = new
+            return
     shape, values = _shape(cell), listing(new)
     is_vector = len(shape) == 1
     if is_vector and type(new) is int and type(indices) in (Ints, Bools) and not indices.listed:
@@ -167,11 +187,6 @@ def put_items(cell: Cell, indices: Any, new: Any) -> None:
     nests = values and new.kind == "O" and all(isinstance(each, (Array, Ref)) for each in values)
     suits = is_vector and cell.value.kind in ("O" if nests else "if")
     places = places_in(indices, shape[0]) if suits else None
-    if places and type(new) is int and type(cell.value) is Ints and holds_alone(cell):
-        listed = cell.value.listed
-        for place in places:
-            listed[place] = new
-        return
     if places and not isinstance(new, Array):
         values = [new] * len(places)
     if places and values and len(values) == len(places) and (array := _own_list(cell, len(places))):

@@ -113,7 +113,7 @@ def indexed(code: Scalars, array: Atom, indices: list[Any], kinds: int) -> Atom 
         first, count = indices[0].run
         return code.assign(f"slice_of({array.code}, {first.code}, {count.code})", kinds)
     elif len(indices) == 1 and indices[0] and indices[0].items and is_vector(array):
-        if array.kinds & seen.BOXES or not all(is_whole(code, e) for e in indices[0].items):
+        if not all(is_whole(code, each) for each in indices[0].items):
             return None
         places = [code.place_of(each) for each in indices[0].items]
         item = seen.items_of(array.kinds)
@@ -185,8 +185,19 @@ def _tally(code: Scalars, kinds: int, w: Atom) -> Atom | None:
         return code.constant(len(w.items))
     if not w.code or not seen.only(w.kinds, seen.VECTOR | seen.MATRIX):
         return None
+    return _length(code, w)
+
+
+def _length(code: Scalars, w: Atom) -> Atom:
     length = f"{w.code}.shape[0] if (l := {code.listed_items(w.code)}) is None else len(l)"
     return code.assign(length, seen.INT, _LENGTH)
+
+
+@_case("≢¨y")
+def _tallies(code: Scalars, kinds: int, w: Atom) -> Atom | None:
+    if not w.items or not all(is_vector(each) for each in w.items):
+        return None
+    return Atom("", kinds, items=tuple([_length(code, each) for each in w.items]))
 
 
 @_case("⍳y")
