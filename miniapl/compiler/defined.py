@@ -44,7 +44,7 @@ class _Linked:
 class Defined(Function):
     """A dfn or tradfn, or what such an operator derives from its `operands`."""
 
-    may_be_shy = True
+    __slots__ = ("may_be_shy", "ordinary")  # each call reads these, and slots are quickest
     operands: dict[str, Entity]
 
     monad, dyad = _Linked(1), _Linked(2)
@@ -62,9 +62,8 @@ class Defined(Function):
 class Dfn(Defined):
     """Its methods take a last argument `bounce`; see `frames.rebound`."""
 
-    ordinary = True
-
     def __init__(self, braces: Braces, scope: Scope, operands: dict[str, Entity]) -> None:
+        self.ordinary = self.may_be_shy = True
         self.braces = braces
         self.scope = scope
         self.operands = operands
@@ -130,6 +129,7 @@ class Tradfn(Defined):
         self.operands = operands
         self.name = definition.header.name
         self.role = Role.FUNCTION if definition.header.right else Role.NILADIC
+        self.ordinary, self.may_be_shy = self.role is Role.FUNCTION, True
 
     @property
     def body(self) -> ir.Body:

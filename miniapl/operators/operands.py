@@ -159,13 +159,11 @@ def call_each(f: Function, lefts: list[Value] | None, rights: list[Value], shape
         if clock.is_due() and (rest := _each_left(clock, f, lefts, rights, len(results))):
             results += rest
             break
-        # Looked up for each run, since it changes when f is compiled.
-        apply: Callable[..., Value] = f.monad if lefts is None else f.dyad
         run = slice(len(results), len(results) + step)
-        if lefts is None:
-            found = [apply(w) for w in rights[run]]
+        if lefts is None:  # the method is looked up each time, as it changes when f is compiled
+            found = [f.monad(w) for w in rights[run]]
         else:
-            found = [apply(a, w) for a, w in zip(lefts[run], rights[run], strict=True)]
+            found = [f.dyad(a, w) for a, w in zip(lefts[run], rights[run], strict=True)]
         results += found
         added = _new_bytes(found, seen) if any(map(_is_large, found[:: step // 8 + 1])) else 0
         if added:

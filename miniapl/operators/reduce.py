@@ -251,8 +251,11 @@ def _fold_most(f: Function, row: list[Value], held: list[Value]) -> None:
     """Take items from the end of the row into the total that is held, with an eye on the clock."""
     clock = Overtime()
     while len(row) > RUN:
-        for _ in range(RUN):
-            held.append(f.dyad(row.pop(), result(held.pop())))
+        for each in reversed(row[-RUN:]):
+            if held[0] is NO_RESULT:
+                result(held[0])
+            held.append(f.dyad(each, held.pop()))
+        del row[-RUN:]
         if clock.is_due():
             rest = clock.offer(OPERATORS["/"].derive(f), None, vector([*row, result(held[0])]))
             if rest is not None:

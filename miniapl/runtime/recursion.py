@@ -2,16 +2,22 @@
 
 APL needs a high one, and uses little of the C stack. Other Python code may use a lot, and then
 only the usual limit stops an endless recursion from crashing the process.
+
+For as long as that limit is raised, full garbage collections are rarer too. A program that builds
+nested data would otherwise spend half of its time in them.
 """
 
 from __future__ import annotations
 
+import gc
 import sys
 import threading
 
 _lock = threading.RLock()  # a signal handler may run APL while it is held
 _needs: dict[int, int] = {}  # by thread
 _usual = 0
+_usual_thresholds = gc.get_threshold()
+_FULL_COLLECTION = 100  # after this many collections of the middle generation; Python's own is 10
 
 
 def allowed() -> int:
@@ -21,15 +27,18 @@ def allowed() -> int:
 
 def allow(frames: int) -> int:
     """Ask for this many frames, or with 0 for no more than usual. Gives the last request."""
-    global _usual
+    global _usual, _usual_thresholds
     thread = threading.get_ident()
     with _lock:
         if not _needs:
-            _usual = sys.getrecursionlimit()
+            _usual, _usual_thresholds = sys.getrecursionlimit(), gc.get_threshold()
+            gc.set_threshold(*_usual_thresholds[:2], max(_usual_thresholds[2], _FULL_COLLECTION))
         before, _needs[thread] = _needs.get(thread, 0), frames
         sys.setrecursionlimit(max(_usual, *_needs.values()))
         if not frames:
             del _needs[thread]
+        if not _needs:
+            gc.set_threshold(*_usual_thresholds)
     return before
 
 

@@ -32,8 +32,8 @@ from miniapl.values.numbers import int_type
 from miniapl.values.packed import Packed
 
 SHORT = 64  # items, which are listed as soon as that would help
-_ITEMS_PER_STEP = 32  # listing this many costs what one step through NumPy does
-_UNPACKING = 24  # an item takes this many times as long as listing it
+_ITEMS_PER_STEP = 64  # listing this many costs what one step through NumPy does
+_UNPACKING = 32  # an item takes this many times as long as listing it
 _MOST_LISTED = 1 << 22  # items; a list takes up to forty times the room
 
 
@@ -221,7 +221,7 @@ def listing(value: Any) -> Any:
     """The items of a vector that is short or already listed; else None. Do not change them."""
     if type(value) is not Array:
         return value.listed if isinstance(value, Array) else None
-    if value.listed is None and len(value.shape) == 1 and value.shape[0] <= SHORT:
+    if value.listed is None and len(shape := value.shape) == 1 and shape[0] <= SHORT:
         _list(value)
     return value.listed
 

@@ -16,7 +16,7 @@ from phrases import SETUP, exactly, phrase
 from miniapl import APLError, Workspace
 from miniapl.backends import profiles
 from miniapl.backends.batch import drivers
-from miniapl.backends.python import items, itemwise, lists, units, updates, vectors
+from miniapl.backends.python import attempts, items, listwise, units, updates, vectors
 from miniapl.python.workspace import session_of
 
 # The capitals are those of `phrases`. F is an earlier function, and X a scalar that may use one.
@@ -37,7 +37,8 @@ SHORT = """s⊣u; ∪v; v~2; ⍕K; ⎕UCS⊃t; ⍴v; K⍴'a'; (t≠'a')⊆⌽t; 
     K⌽s u; ⌽s u; K↑v; K↓v; v≡⌽v; (v>1)/v; v[I I,⍳B]; K+⍳K; l⍳⊂v; ,s; +/v; v×v; ∧/t∊'ab'; ⌽v
     'b'(≠⊆⊢)t; (t≠'a')⊆t; ⍳4+3×K; v,t; long[⍋long]; {(s u@1 1)⍵}v; -v; 1⎕C ⎕C t; 'ab'⍷t
     2 3⊤K; ⍸v>1; ~K<⍳6; +\\K×⍳6; ∨\\(K<⍳6)∧5>⍳6; K⌈2×⍳6; 3|2×⍳6; 2⊥K+2×⍳6; s⊢u; ≢¨l
-    ↓m; v[I]; ⊃⌽v; ⊂v; ≢v; ⊢v; ⊃v; 1⊃v; s,u"""
+    ↓m; v[I]; ⊃⌽v; ⊂v; ≢v; ⊢v; ⊃v; 1⊃v; s,u; ⍋v; ⍒v; ⊃1↓v; ≢1↓v; ≢¨v t; K↑l; K↓long
+    {v[0 1 2]←⍵}K; {v[0 1]←⍵ 1}K"""
 PLAIN = {"K": "3|⍵", "I": "2|⍵", "B": "⍵>3"}
 SELDOM = """⎕IO←B; ⎕CT←0; ⎕ML←K; ⎕DIV←1; ⎕SIGNAL B/500; ⎕EX'old'; named←5; s←1 2; v←S; v←t 1; u←'a'
     s←1E15×S; s←S÷3; ⎕←⎕SI; ⎕←⎕EN; ⎕←⎕DMX.EM; v[S]←S; l←t l; ns.g←{⍵-x}; v←70⍴v; m←9 9⍴m"""
@@ -179,11 +180,24 @@ def taken(monkeypatch):
 
     for key, case in vectors.CASES.items():
         monkeypatch.setitem(vectors.CASES, key, counted(f"inline {case.__name__}", case))
-    for key, (attempt, kinds) in itemwise.ATTEMPTS.items():
-        monkeypatch.setitem(lists.ATTEMPTS, key, (counted(attempt.__qualname__, attempt), kinds))
-    for key, attempt in lists.PHRASES.items():
-        monkeypatch.setitem(lists.PHRASES, key, counted(attempt.__name__, attempt))
-    for name in ("put_item", "put_items", "replace_at", "append_item", "append_to", "drop_from"):
+    for key, cases in listwise.CASES.items():
+        noted = [each._replace(write=counted(f"listwise {key}", each.write)) for each in cases]
+        monkeypatch.setitem(listwise.CASES, key, noted)
+    for name in ("_mapped", "_running"):
+        monkeypatch.setattr(listwise, name, counted(name, getattr(listwise, name)))
+    for key, (attempt, kinds) in attempts.ATTEMPTS.items():
+        monkeypatch.setitem(attempts.ATTEMPTS, key, (counted(attempt.__name__, attempt), kinds))
+    for key, attempt in attempts.PHRASES.items():
+        monkeypatch.setitem(attempts.PHRASES, key, counted(attempt.__name__, attempt))
+    for name in (
+        "put_item",
+        "put_pair",
+        "put_items",
+        "replace_at",
+        "append_item",
+        "append_to",
+        "drop_from",
+    ):
         monkeypatch.setitem(units.HELPERS, name, counted(name, getattr(updates, name), True))
     monkeypatch.setitem(units.HELPERS, "attempt_if_large", counted("idiom", items.attempt_if_large))
     for name in ("link", "resume", "_surprised"):

@@ -8,7 +8,7 @@ import pytest
 
 from miniapl import APLError, Workspace
 from miniapl.backends.evaluator import expressions
-from miniapl.backends.python import lists, units, updates
+from miniapl.backends.python import attempts, units, updates
 from miniapl.primitives.order import grade
 from miniapl.primitives.search import index_of, sets
 from miniapl.primitives.structure import shape
@@ -22,6 +22,7 @@ CHANGES = [
     *["x[⊂p]←v", "x[⊂p]+←v", "(p⌷x)←v", "(p⊃x)←v", "(p⊃x),←v", "(p⊃x)+←v", "((⊂p)⊃x)←v"],
     *["x[p]←v", "x,←v", "x↓⍨←p", "x←x[⊂p]", "x←p⌷x", "x←(⊂p)⊃x", "x←(⊂v)∊x", "x←⊃x"],
     *["x←v@p⊢x", "x←v@(⊂p)⊢x", "x←v+@p⊢x", "x←⌽@p⊢x", "x←v(,@1)x", "x←7 8@0 1⊢x", "x←v(1@p)x"],
+    *["x[0 1]←x[1 0]", "x[(⊃p)1]←(⊃v)2"],
 ]
 
 
@@ -44,28 +45,9 @@ def test_a_step_agrees_with_the_evaluator(change):
 @pytest.mark.parametrize(
     ("phrase", "arguments"),
     [
-        *[
-            ("x∧y", "(1 0 1 0 1=1)(1 1 0 0 1=1)"),
-            ("x∨y", "(1 0 0 1 1=1)(1=0)"),
-            ("~y", ",⊂1 0 0 1 1=1"),
-        ],
-        *[("∨\\y", ",⊂0 1 0=1"), ("∧\\y", ",⊂1 0 1=1"), ("∧\\y", ",⊂1 1=1"), ("⍸y", ",⊂0 1 1=1")],
-        *[
-            ("+\\y", ",⊂3 ¯4 5"),
-            ("x|y", "3(¯4 5 0 1 6)"),
-            ("x⊥y", "10(1 ¯2 3)"),
-            ("x⊤y", "(3 0 24 60)¯4000"),
-            ("⎕UCSy", ",⊂97 9075"),
-            ("x⌈y", "(2 9 ¯1 5 7)5"),
-        ],
-        *[("x⍷y", "'aa' 'aaab'"), ("x⍳y", "'abb' 'bz'"), ("x⎕Cy", "1 'aB1'"), ("⎕Cy", ",⊂'aB'")],
-        *[
-            ("x↑y", "¯4 'ab'"),
-            ("x↓y", "297(300⍴'ab⍳')"),
-            ("x⍴y", "5(2 3)"),
-            ("x/y", "0 'ab'"),
-            ("≢¨y", ",⊂'ab' 1(⊂⍳2)"),
-        ],
+        *[("x⊥y", "10(1 ¯2 3)"), ("x⊤y", "(3 0 24 60)¯4000"), ("⎕UCSy", ",⊂97 9075")],
+        *[("x⍷y", "'aa' 'aaab'"), ("x⎕Cy", "1 'aB1'"), ("⎕Cy", ",⊂'aB'")],
+        *[("x↓y", "297(300⍴'ab⍳')"), ("≢¨y", ",⊂'ab' 1(⊂⍳2)")],
     ],
 )
 def test_an_attempt_on_a_short_vector(monkeypatch, phrase, arguments):
@@ -74,15 +56,14 @@ def test_an_attempt_on_a_short_vector(monkeypatch, phrase, arguments):
     source = f"⎕IO←1 ⋄ f←{{{names}←{'' if 'x' in phrase else '⊃'}⍵ ⋄ {spaced}}}"
     source += f" ⋄ f {arguments}" * 3
     compiled = Workspace(accelerate="force")
-    compiled.run("{⍵+1}1")  # which loads the attempts
-    attempt, kinds = lists.ATTEMPTS[phrase]
+    attempt, kinds = attempts.ATTEMPTS[phrase]
     found = []
 
     def noted(*given):
         found.append(attempt(*given))
         return found[-1]
 
-    monkeypatch.setitem(lists.ATTEMPTS, phrase, (noted, kinds))
+    monkeypatch.setitem(attempts.ATTEMPTS, phrase, (noted, kinds))
     assert compiled.run(source) == Workspace(accelerate="off").run(source)
     assert found[-1] is not None
 

@@ -20,6 +20,7 @@ from miniapl.operators.operands import scalar_form
 from miniapl.runtime.namespaces import ONE_HOLDER
 from miniapl.runtime.registry import FUNCTIONS, OPERATORS
 from miniapl.values.functions import Derived, Role, role_of
+from miniapl.values.listed import SHORT
 
 Change = Callable[[str], None]  # writes the code that changes the array in a cell
 
@@ -232,10 +233,15 @@ class Assignments(Stores):
         converts = self.typed(item, type_).type != "f" and storage == "Floats"
         return storage, f"float({item.code})" if converts else item.code
 
-    def _either(self, cell: str, test: str, quickly: str, slowly: str) -> None:
+    def _either(self, cell: str, test: str, quickly: str, slowly: str, short: str = "") -> None:
+        """`short` is the storage of a vector that is worth copying here, if another holds it."""
         if test:
             alone = f"getrefcount({cell}.value) == {ONE_HOLDER}"
             self.line(f"if {test} and {alone}: {quickly}")
+        if test and short:
+            copy = f"{cell}.value = {short}(); {cell}.value.listed = l.copy()"
+            fits = f"len(l := {cell}.value.listed) <= {SHORT}"
+            self.line(f"elif {test} and {fits}: {copy}; {quickly}")
         self.line("else: " * bool(test) + slowly)
 
     def _putting(self, kinds: int, indices: list[Atom], f: Any, value: Atom) -> Change | None:
@@ -266,7 +272,10 @@ class Assignments(Stores):
                 test += f" and {array}.kind == {storage[0].lower()!r}"
             quickly = f"{array}.{'rows' if is_matrix else 'listed'}{where} = {stored}"
             given = ", ".join([each.code for each in places])
-            self._either(cell, test, quickly, f"put_item({cell}, {self.made(item)}, {given})")
+            short = storage if seen.only(kinds, seen.SHORT_VECTOR) else ""
+            self._either(
+                cell, test, quickly, f"put_item({cell}, {self.made(item)}, {given})", short
+            )
 
         return change
 

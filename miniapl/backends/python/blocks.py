@@ -162,11 +162,12 @@ class Blocks(Assignments):
         self.line("continue" if at == self.current and self._go_round() else f"at = {at}; break")
         return None
 
-    def branch(self, test: str, at: int) -> None:
-        """Go to a step if the test holds."""
+    def branch(self, test: str | None, at: int) -> None:
+        """Go to a step if the test holds; with none, if the last line's loop had no turn."""
         before = self.path, self.at, self.pos, self.done
-        with self.block(f"if {test}:"):
-            self.merge_test(test)
+        with self.block("else:" if test is None else f"if {test}:"):
+            if test is not None:
+                self.merge_test(test)
             self.path = self.path.fork()
             self.run_from(self._onwards(at))
         self.path, self.at, self.pos, self.done = before

@@ -245,13 +245,18 @@ class Expressions(Primitives):
         if isinstance(op, ir.Member) and self.seen(op.space) == seen.SPACE:
             space, self.pos = self.operand(op.space), op.pos
             if self.is_namespace(space):
-                name = self.constant(op.name).code
-                return self.read(op, f"{space.code}.cells[{name}].value"), space
+                return self._member_function(op, space), space
             self.done = self.done[:-1]
             return self.push(
                 op, self.assign(f"member({self.made(space)}, {self.constant(op.name).code})")
             ), None
         return self.operand(op), None
+
+    def _member_function(self, op: ir.Member, space: Atom) -> Atom:
+        key = f"{space.code}.{op.name}"
+        if (known := self.path.cached.get(key)) is not None and known.role is op.role:
+            return known
+        return self.read(op, f"{space.code}.cells[{self.constant(op.name).code}].value", key)
 
     # Calls
 
@@ -319,6 +324,9 @@ class Expressions(Primitives):
 
     def _index(self, op: ir.Index, array: Atom, indices: list[Atom | None]) -> Atom:
         kinds, index = self.seen(op), indices[0] if len(indices) == 1 else None
+        if array.listed and index and vectors.is_whole(self, index) and not self.suspect:
+            item = f"{array.listed.code}[{self.place_of(index).code}]"
+            return self.assign(item, kinds, array.listed.fact)
         if index is None or not index.listed:
             array, indices = self.boxed(array), [each and self.boxed(each) for each in indices]
             if not self.doubted and (found := vectors.indexed(self, array, indices, kinds)):

@@ -96,9 +96,9 @@ def latched(mask: list[bool], value: bool) -> list[bool]:
     return [not value] * before + [value] * (len(mask) - before)
 
 
-def slice_of(vector: Array, first: int, count: int) -> Value:
+def slice_of(vector: Array, first: int, count: int, origin: int) -> Value:
     """`vector[first+⍳count]`."""
-    start, listed = first - settings().io, vector.listed or (note_step(vector) and vector.listed)
+    start, listed = first - origin, vector.listed or (note_step(vector) and vector.listed)
     if listed and 0 <= start < start + count <= len(listed):
         return part_of(vector, listed[start : start + count])
     return index(vector, [ints([*range(first, first + count)])])
@@ -144,16 +144,15 @@ def _place_in(vector: Any, sought: Any) -> int | None:
 
 
 def place_of_item(vector: Any, sought: Any) -> Value:
-    """`vector⍳⊂sought`."""
+    """`vector⍳⊂sought`, counted from 0."""
     try:  # a word, in a vector that has its table
-        is_text = sought.kind == "u" and len(vector.shape) == 1
-        if is_text and (word := sought.listed or listing(sought)):
-            return vector.aids.table.get(word, vector.shape[0]) + settings().io  # type: ignore[no-any-return]
+        if type(word := sought.listed or listing(sought)) is str and len(vector.shape) == 1:
+            return vector.aids.table.get(word, vector.shape[0])  # type: ignore[no-any-return]
     except AttributeError:
         pass
     if (place := _place_in(vector, sought)) is not None:
-        return place + settings().io
-    return FUNCTIONS["⍳"].dyad(vector, enclose(sought))
+        return place
+    return FUNCTIONS["-"].dyad(FUNCTIONS["⍳"].dyad(vector, enclose(sought)), settings().io)
 
 
 def has_item(vector: Any, sought: Any) -> Value:
@@ -165,8 +164,10 @@ def has_item(vector: Any, sought: Any) -> Value:
 
 def numerals(text: Any) -> Value | None:
     """What ⍎ gives, if the text is only numbers."""
-    if isinstance(text, Array) and text.kind == "u" and (text.listed or len(text.shape) == 1):
-        return only_numbers(text.listed or to_str(text))
+    if isinstance(text, Array) and type(text.listed) is str:
+        return only_numbers(text.listed)
+    if isinstance(text, Array) and text.kind == "u" and len(text.shape) == 1:
+        return only_numbers(listing(text) or to_str(text))
     return only_numbers(text) if type(text) is str else None
 
 

@@ -121,6 +121,8 @@ class Lists(Scalars):
             return known
         if atom.run is not None:
             first, count = atom.run
+            if first.is_constant and count.is_constant:
+                return self._given(self.constant(self.constants[self.made(atom)]), wanted)
             start = self.fact(first) or FACTS["i"]
             fact = Fact("i", start.low, start.high + SHORT)
             return Items(self.local(f"[*range({first.code}, {first.code} + {count.code})]"), fact)

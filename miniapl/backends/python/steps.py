@@ -200,8 +200,10 @@ class Steps(Blocks):
         return self.at + 1
 
     def _next(self, step: ir.Next) -> int:
-        item = self.assign(f"next(s{step.slot}, None)")
-        self.branch(f"{item.code} is None", step.done.step)
+        item = Atom(self.variable())
+        self.line(f"for {item.code} in s{step.slot}: break")  # which is quicker than `next`
+        self.branch(None, step.done.step)
+        self.path.held.add(item.code)
         keep = self.steps[self.at - 1]
         self._share_out(
             step.target, item.code, isinstance(keep, ir.Keep) and keep.read is statements.in_each

@@ -126,12 +126,6 @@ def _admitted(array: Array, item: Any, old: Any) -> Any:
 
 def put_item(cell: Cell, item: Value, *places: int) -> None:
     """Replace one item of a vector or matrix. The places count from 0, and are not negative."""
-    if type(cell.value) is Ints and type(item) is int and len(places) == 1:
-        shared = cell.value.listed  # as when a caller still holds a short record
-        if places[0] < len(shared) <= SHORT:
-            twin = cell.value = ints(shared.copy())
-            twin.listed[places[0]] = item
-            return
     shape = _shape(cell)
     if len(shape) != len(places) or places[0] >= shape[0] or places[-1] >= shape[-1]:
         raise Leave

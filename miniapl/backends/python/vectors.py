@@ -53,6 +53,8 @@ def item_of(code: Scalars, vector: Atom, place: Atom, kinds: int) -> Atom:
     """An item, disclosed. A place past the end fails the guard."""
     if vector.is_constant and listing(vector.value) is not None:
         return code.assign(f"{code.constant(vector.value.listed).code}[{place.code}]", kinds)
+    if known := code.path.lists.get(vector.code):
+        return code.assign(f"{known.code}[{place.code}]", kinds)
     listed = code.listed_items(vector.code)
     return code.assign(f"({listed} or stepping({vector.code}))[{place.code}]", kinds)
 
@@ -111,7 +113,9 @@ def indexed(code: Scalars, array: Atom, indices: list[Any], kinds: int) -> Atom 
         return _row(code, array, indices[0], kinds)
     elif len(indices) == 1 and indices[0] and indices[0].run and is_vector(array):
         first, count = indices[0].run
-        return code.assign(f"slice_of({array.code}, {first.code}, {count.code})", kinds)
+        return code.assign(
+            f"slice_of({array.code}, {first.code}, {count.code}, settings.io)", kinds
+        )
     elif len(indices) == 1 and indices[0] and indices[0].items and is_vector(array):
         if not all(is_whole(code, each) for each in indices[0].items):
             return None
@@ -189,6 +193,8 @@ def _tally(code: Scalars, kinds: int, w: Atom) -> Atom | None:
 
 
 def _length(code: Scalars, w: Atom) -> Atom:
+    if known := code.path.lists.get(w.code):
+        return code.assign(f"len({known.code})", seen.INT, _LENGTH)
     length = f"{w.code}.shape[0] if (l := {code.listed_items(w.code)}) is None else len(l)"
     return code.assign(length, seen.INT, _LENGTH)
 
@@ -225,7 +231,9 @@ def _shift(code: Scalars, kinds: int, a: Atom, w: Atom) -> Atom | None:
     code.within(by, -seen.SMALL, seen.SMALL)
     if by.is_constant:
         return Atom("", _RUN, run=(code.constant(run[0].value + by.value), run[1]))
-    first = code.assign(f"{by.code} + {run[0].code}", seen.INT, FACTS["i"])
+    first = by
+    if run[0].value or by.kinds & seen.BOOL:
+        first = code.assign(f"{by.code} + {run[0].code}", seen.INT, FACTS["i"])
     return Atom("", _RUN, run=(first, run[1]))
 
 
@@ -296,4 +304,6 @@ def _index_of(code: Scalars, kinds: int, a: Atom, w: Atom) -> Atom | None:
         return None
     if w.inside is None and not (a.kinds & seen.LONG and code.type_of(w) and code.typed(w)):
         return None
-    return code.assign(f"place_of_item({a.code}, {code.made(w.inside or w)})", kinds)
+    code.guard_setting(f"settings.io != {code.origin}")
+    place = f"place_of_item({a.code}, {code.made(w.inside or w)})" + " + 1" * code.origin
+    return code.assign(place, kinds)

@@ -56,6 +56,7 @@ class Path:
         self.checked: set[str] = set()  # the guards on settings that hold until then too
         self.written: set[str] | None = set()  # the cells set in this block; None after any call
         self.lists: dict[str, Items] = {}  # those of the simple vectors in variables
+        self.simple: set[str] = set()  # the variables with simple vectors that were made here
         self.held: set[str] = set()  # the variables that may keep an array alive
 
     def fork(self) -> Path:
@@ -249,7 +250,8 @@ class Writer:
         self.path.held &= live
 
     def note_written(self, name: str) -> None:
-        self.path.cached.pop(name, None)
+        for key in [key for key in self.path.cached if key.rpartition(".")[2] == name]:
+            del self.path.cached[key]  # a member of this name may be the same cell
         if self.path.written is not None:
             self.path.written.add(name)
 
@@ -305,16 +307,28 @@ class Writer:
     def _listed(self, storage: str, items: str) -> str:
         made = self.assign(f"{storage}()", seen.FEW).code
         self.line(f"{made}.listed = {items}")
+        if storage != "Boxes":
+            self.path.simple.add(made)
         return made
 
     def _nested(self, arrays: list[Atom], codes: list[str]) -> str:
-        for number, each in enumerate(arrays):
+        unknown = [each for each in arrays if not self._is_simple(each)]
+        for number, each in enumerate(unknown):
             own = f"{each.code}.depth" if is_array(each) else f"getattr({each.code}, 'depth', 0)"
-            self.line(f"if {own} > depth: depth = {own}" if number else f"depth = {own}")
-        self.guard(f"depth >= {MAX_DEPTH}")
+            self.line(f"if (n := {own}) > depth: depth = n" if number else f"depth = {own}")
+        if unknown:
+            self.guard(f"depth >= {MAX_DEPTH}")
+        if unknown and not any(map(is_array, unknown)):
+            self.line("depth = depth or 1")
         made = self._listed("Boxes", _display(codes))
-        self.line(f"{made}.depth = depth + 1")
+        self.line(f"{made}.depth = {'depth + 1' if unknown else 2}")
         return made
+
+    def _is_simple(self, array: Atom) -> bool:
+        """Whether it is sure to be an array that has no array in it."""
+        if array.is_constant:
+            return isinstance(array.value, Array) and array.value.depth == 1
+        return array.code in self.path.lists or array.code in self.path.simple
 
 
 def _display(codes: list[str]) -> str:
