@@ -13,34 +13,36 @@ import numpy as np
 
 from miniapl.kernels.natively import LARGE, natively
 from miniapl.kernels.tables import looked_up
-from miniapl.values.arrays import Data
+from miniapl.values.arrays import SMALL, Data, extremes
 from miniapl.values.numbers import int_type
 
-_MOST_IN_DICT = 100  # keys, up to which a dict is quickest
+_MOST_IN_DICT = 300  # keys, up to which a dict is quicker than hashing them all at once
+_FEWEST_TABLED = 24  # keys, from which a table is quicker than a dict
+_SMALL_TABLE = 1024  # slots
 _BLOCK = 1 << 15  # keys at a time, so that temporaries stay in the cache
 _MULTIPLIER = 0x9E3779B97F4A7C15  # 2*64 divided by the golden ratio
 
 
 def first_equal(keys: Data) -> Data:
     """For each key, the position of the first that equals it."""
-    if len(keys) > _MOST_IN_DICT and (span := _small_span(keys, keys, 1)):
+    if len(keys) >= _FEWEST_TABLED and (span := _small_span(keys, keys, 1)):
         return looked_up(_first_table(keys, *span), keys, span[0])
     return _first_of_many(keys)
 
 
 def first_occurrences(keys: Data) -> Data:
     """The position of the first of each distinct key, in order."""
-    if len(keys) > _MOST_IN_DICT and (span := _small_span(keys, keys, 1)):
+    if len(keys) >= _FEWEST_TABLED and (span := _small_span(keys, keys, 1)):
         table = _first_table(keys, *span)
         firsts: Data = table.compress(table < len(keys))
         firsts.sort()
         return firsts
-    return np.flatnonzero(_first_of_many(keys) == np.arange(len(keys)))
+    return (_first_of_many(keys) == np.arange(len(keys))).nonzero()[0]
 
 
 def group_keys(keys: Data) -> tuple[Data, Data]:
     """The group of each key, and the first position in each group, in order of appearance."""
-    if len(keys) > _MOST_IN_DICT and (span := _small_span(keys, keys, 1)):
+    if len(keys) >= _FEWEST_TABLED and (span := _small_span(keys, keys, 1)):
         table = _first_table(keys, *span)
         firsts = np.sort(table.compress(table < len(keys)))
         table[_slots(keys.take(firsts), span[0])] = np.arange(len(firsts))
@@ -56,7 +58,7 @@ def find_keys(keys: Data, sought: Data) -> Data:
     """For each key sought, the position of the first equal key, or else the number of keys."""
     if len(sought) == 1:
         equal = keys == sought
-        return np.array([equal.argmax() if equal.any() else len(keys)])
+        return np.array([place if equal[place := equal.argmax()] else len(keys)])
     if span := _small_span(keys, sought, 1):
         return looked_up(_first_table(keys, *span), sought, span[0])
     return _find_among_many(keys, sought)
@@ -64,7 +66,9 @@ def find_keys(keys: Data, sought: Data) -> Data:
 
 def has_keys(keys: Data, sought: Data) -> Data:
     """Whether each key sought is among the keys."""
-    if len(keys) * sought.itemsize <= 16:
+    if len(keys) == 1:
+        return sought == keys  # type: ignore[no-any-return]
+    if len(keys) * sought.itemsize <= 16 and len(sought) > SMALL:
         found = np.zeros(len(sought), bool)
         for key in keys:
             found |= sought == key
@@ -77,11 +81,12 @@ def has_keys(keys: Data, sought: Data) -> Data:
 
 def _small_span(keys: Data, sought: Data, allowance: int) -> tuple[int, int] | None:
     """The range of a table with a spare slot at each end, if it would be small enough."""
-    low, high = int(keys.min()) - 1, int(keys.max()) + 1
+    least, most = extremes(keys)
+    low, high = least - 1, most + 1
     limit = allowance * (4 * (len(keys) + len(sought)) + 4096)
-    if 0 < low < high - low and high <= limit and keys.itemsize == 8:
+    if low > 0 and (high <= _SMALL_TABLE or (2 * low < high <= limit and keys.itemsize == 8)):
         low = 0  # which saves a subtraction
-    return (low, high) if high - low <= limit and max(-low, high) < 2**62 else None
+    return (low, high) if high - low <= limit and -(2**62) < low < high < 2**62 else None
 
 
 def _slots(keys: Data, low: int) -> Data:
@@ -89,8 +94,10 @@ def _slots(keys: Data, low: int) -> Data:
 
 
 def _noted(note: Callable[[Data, Data, int], Data], table: Data, keys: Data, low: int) -> Data:
+    if len(keys) < LARGE:
+        return note(table, keys, low)
     plain = functools.partial(note, table, keys, low)
-    return plain() if len(keys) < LARGE else natively("note", [table, keys, low], len(keys), plain)
+    return natively("note", [table, keys, low], len(keys), plain)
 
 
 def _mark(table: Data, keys: Data, low: int) -> Data:
@@ -101,7 +108,8 @@ def _mark(table: Data, keys: Data, low: int) -> Data:
 
 def _first_table(keys: Data, low: int, high: int) -> Data:
     count = len(keys)
-    table = np.full(high - low + 1, count, int_type(0, count + 1))
+    table = np.empty(high - low + 1, int_type(0, count + 1))
+    table.fill(count)
     if count > 4 * _BLOCK > 16 * len(table):  # the first block may well hold every key
         early = _first_table(keys[:_BLOCK], low, high)
         if early[1:-1].max() < _BLOCK:
@@ -183,15 +191,23 @@ def row_keys(rows: Data) -> Data:
     count, width = rows.shape
     if width == 1:
         return rows[:, 0]
-    low, high = int(rows.min()), int(rows.max())
+    low, high = map(int, extremes(rows))
     if width * (high - low).bit_length() < 63:
-        keys = np.zeros(count, np.int64)
-        for column in rows.T if high > low else ():
-            keys *= high - low + 1
-            keys += np.subtract(column, low, dtype=np.int64)
-        return keys
+        return decoded(rows, low, high - low + 1)
     narrow = rows.astype(np.uint8 if low >= 0 and high < 256 else int_type(low, high), copy=False)
     return span_keys(narrow.ravel(), np.full(count, width))
+
+
+def decoded(rows: Data, low: int, radix: int) -> Data:
+    """Each row as a number, whose digits are its items less `low`. It must fit in 63 bits."""
+    keys = np.zeros(len(rows), np.int64)
+    if radix > 1 and rows.size <= SMALL:
+        weights = radix ** np.arange(rows.shape[1] - 1, -1, -1, dtype=np.int64)
+        return np.subtract(rows, low, dtype=np.int64).dot(weights, keys)  # type: ignore[no-any-return]
+    for column in rows.T if radix > 1 else ():
+        keys *= radix
+        keys += np.subtract(column, low, dtype=np.int64)
+    return keys
 
 
 def span_keys(flat: Data, lengths: Data) -> Data:

@@ -25,8 +25,8 @@ def looked_up(table: Data, places: Data, low: int = 0) -> Data:
 
 
 def _in_blocks(table: Data, places: Data, low: int) -> Data:
-    if places.size <= _BLOCK and not low:
-        return table.take(places, mode="clip")
+    if places.size <= _BLOCK:
+        return table.take(np.subtract(places, low, dtype=np.intp) if low else places, mode="clip")
     if not table.flags.c_contiguous:  # or `take` would copy it for every block
         table = table.copy()
     found, flat = np.empty(places.size, table.dtype), places.ravel()

@@ -1,9 +1,9 @@
 """Reductions of flat numeric arrays by scalar primitives, in linear time.
 
-A short vector is reduced as a Python list. Whole numbers are summed in the narrowest type that
-their bounds allow, and as floats past 2*53. Floats are summed from the left, as in Dyalog. Logic
-and comparisons of Booleans have closed forms. Each entry point takes the glyph and a non-empty
-array, and returns None when it has no method; the caller then folds from the right.
+A small vector has methods that are quick to start. Whole numbers are summed in the narrowest type
+that their bounds allow, and as floats past 2*53. Floats are summed from the left, as in Dyalog.
+Logic and comparisons of Booleans have closed forms. Each entry point takes the glyph and a
+non-empty array, and returns None when it has no method; the caller then folds from the right.
 """
 
 from __future__ import annotations
@@ -15,9 +15,11 @@ from typing import Any
 import numpy as np
 
 from miniapl.kernels.natively import LARGE, natively
+from miniapl.primitives.layout import to_last
 from miniapl.primitives.select.replicate import mask_of
 from miniapl.runtime.context import in_decimal
 from miniapl.values.arrays import (
+    SMALL,
     Array,
     Data,
     Value,
@@ -29,7 +31,7 @@ from miniapl.values.arrays import (
     tight_bounds,
 )
 from miniapl.values.decimals import read_decimal
-from miniapl.values.numbers import MAX_INT, Bounds, int_type, number
+from miniapl.values.numbers import MAX_INT, Bounds, int_type
 from miniapl.values.packed import Packed, offsets_of
 
 EXTREMES: dict[str, np.ufunc] = {"⌈": np.maximum, "⌊": np.minimum}
@@ -50,7 +52,7 @@ BOOLEAN = {*LOGIC, *SETTLED, "="}
 SHORT_AXIS, MANY_ROWS = 16, 200  # with both, a loop along the axis beats NumPy's own
 _ABREAST = 256  # rows
 _NARROW = 8  # rows; fewer that lie side by side are quicker to sum one at a time
-_LISTED = 48  # items
+_LISTED = 64  # items
 _LONG_PIECE = 4  # items on average, from which each piece is quicker to sum by itself
 _BLOCK_BYTES = 1 << 18
 
@@ -59,30 +61,21 @@ def sum_bounds(w: Array, count: int) -> Bounds | None:
     """Bounds on any sum of up to `count` items, if all such sums are exact integers."""
     if w.kind not in "bi":
         return None
-    low, high = bounds_of(w)
-    if count * max(-low, high) > MAX_INT:
+    low, high = w.bounds or tight_bounds(w)
+    if count * low < -MAX_INT or count * high > MAX_INT:
         low, high = tight_bounds(w)
-        if count * max(-low, high) > MAX_INT:
+        if count * low < -MAX_INT or count * high > MAX_INT:
             return None
-    return min(low, 0) * count, max(high, 0) * count
+    return (low * count if low < 0 else 0), (high * count if high > 0 else 0)
 
 
 def as_floats(w: Array) -> Data:
     return w.data if w.kind in "fc" else w.data.astype(np.float64)
 
 
-def to_last(data: Data, axis: int) -> Data:
-    """`np.moveaxis`, at a fraction of its cost."""
-    rank = data.ndim
-    return data if axis == rank - 1 else data.transpose(*range(axis), *range(axis + 1, rank), axis)
-
-
-def from_last(data: Data, axis: int) -> Data:
-    last = data.ndim - 1
-    return data if axis == last else data.transpose(*range(axis), last, *range(axis, last))
-
-
 def _along(ufunc: np.ufunc, data: Data, axis: int, dtype: Any = None) -> Any:
+    if data.size < 2 * MANY_ROWS:
+        return ufunc.reduce(data, axis, dtype)
     length = data.shape[axis]
     is_tall = not axis and length >= 8 * _ABREAST and 1 < data[0].size < _ABREAST
     if is_tall and ufunc is not np.multiply:
@@ -107,6 +100,8 @@ def _by_columns(ufunc: np.ufunc, rows: Data, dtype: Any = None) -> Data:
 
 def sum_floats(data: Data, axis: int) -> Any:
     """Sum along an axis, from the left."""
+    if data.size < 2 * MANY_ROWS:
+        return _subtracted(data, axis)
     if data.ndim == 1 and len(data) >= LARGE and data.dtype.kind == "f":
         return natively("total", [data], len(data), lambda: _subtracted(data))
     rows = to_last(data, axis)
@@ -119,9 +114,9 @@ def sum_floats(data: Data, axis: int) -> Any:
     return _subtracted(rows)
 
 
-def _subtracted(rows: Data) -> Any:
+def _subtracted(data: Data, axis: int = -1) -> Any:
     """NumPy adds in pairs, which rounds differently. It subtracts in order, and -(-a-b) is a+b."""
-    return 0.0 - np.subtract.reduce(rows, -1, initial=0.0)
+    return 0.0 - np.subtract.reduce(data, axis, initial=0.0)
 
 
 def _sum(w: Array, axis: int) -> Value | None:
@@ -132,7 +127,8 @@ def _sum(w: Array, axis: int) -> Value | None:
     if bounds is None:
         return None if in_decimal() else from_data(sum_floats(as_floats(w), axis))
     data = w.data.view(np.int8) if w.kind == "b" else w.data
-    return from_data(_along(np.add, data, axis, int_type(*bounds)), bounds)
+    totals = _along(np.add, data, axis, int_type(bounds[0], bounds[1]))
+    return Array(totals, bounds) if totals.ndim else int(totals)
 
 
 def alternated(w: Array, axis: int) -> Array:
@@ -169,20 +165,17 @@ def reduce_vector(glyph: str, w: Array) -> Value | None:
             return bool(np.count_nonzero(w.data) & 1)
         if glyph in ("∧", "∨"):
             return bool(w.data[w.data.argmax() if glyph == "∨" else w.data.argmin()])
-    if length > _LISTED or kind not in "if" or (kind == "f" and in_decimal()):
+    if length > SMALL or kind not in "if" or (kind == "f" and in_decimal()):
         return None
-    listed: list[float] = w.data.tolist()
+    data = w.data
     if glyph in EXTREMES:
-        return max(listed) if glyph == "⌈" else min(listed)
+        return data.item(data.argmax() if glyph == "⌈" else data.argmin())  # type: ignore[no-any-return]
     if glyph == "+" and kind == "f":
-        total = 0.0
-        for each in listed:  # `sum` rounds in its own way from Python 3.12
-            total += each
-        return number(total)
-    if glyph == "+" and (w.data.itemsize < 8 or sum(map(abs, listed)) <= MAX_INT):
-        return sum(listed)
-    if glyph == "×" and abs(product := math.prod(listed)) <= MAX_INT:
-        return product
+        return np.add.accumulate(data).item(-1) + 0.0  # type: ignore[no-any-return]
+    if glyph == "+" and (data.itemsize < 8 or sum_bounds(w, length)):
+        return sum(data.tolist()) if length <= _LISTED else int(np.add.reduce(data))
+    if glyph == "×" and length <= _LISTED and abs(product := math.prod(data.tolist())) <= MAX_INT:
+        return product  # type: ignore[no-any-return]
     return None
 
 

@@ -11,7 +11,7 @@ from miniapl.operators.operands import OfFunction, offer
 from miniapl.operators.rank import each_cell, fill_cell, no_cells
 from miniapl.primitives.layout import cut
 from miniapl.primitives.order.grade import stable_order
-from miniapl.primitives.search.index_of import classify
+from miniapl.primitives.search.index_of import classify, short_list
 from miniapl.primitives.select.indexing import gather
 from miniapl.primitives.structure.nest import cells
 from miniapl.primitives.tabular import FEWEST_TABULAR, Tabular
@@ -19,8 +19,11 @@ from miniapl.runtime.context import settings
 from miniapl.runtime.limits import reserve
 from miniapl.runtime.registry import operator
 from miniapl.values.arrays import Array, Data, Value, as_array, items, like
+from miniapl.values.listed import part_of
 from miniapl.values.numbers import int_type
 from miniapl.values.packed import Packed, offsets_of
+
+_MOST_LISTED = 200  # keys, which a dict groups as quickly as NumPy
 
 
 @operator("⌸", "Key", example="{⍺,≢⍵}⌸'banana'", aliases="group by")
@@ -57,6 +60,13 @@ class Key(OfFunction):
         key_rank = len(keys.shape) - 1
         if not keys.shape[0]:
             return no_cells(self.left, fill_cell(keys, key_rank), values, (0,))
+        is_listed = len(values.shape) == 1 and values.kind in "bif"
+        if is_listed and (listed := short_list(keys, _MOST_LISTED)):
+            lists: dict[Value, list[Value]] = {key: [] for key in listed}
+            for key, value in zip(listed, items(values), strict=True):
+                lists[key].append(value)
+            parts: list[Value] = [part_of(values, each) for each in lists.values()]
+            return each_cell(self.left, list(lists), parts, (len(parts),))
         group_of, firsts = classify(keys)
         order, offsets = grouped(group_of, len(firsts))
         distinct = cells(gather(keys, firsts), key_rank)

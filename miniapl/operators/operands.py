@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
+from typing import TypeGuard
 
 from miniapl.errors import APLError, syntax_error
 from miniapl.primitives.spans import MANY, packed
@@ -107,7 +108,7 @@ def scalar_form(operand: Operand | None, valence: int) -> Form | None:
     return None
 
 
-def is_flat(value: Value) -> bool:
+def is_flat(value: Value) -> TypeGuard[Array]:
     """Whether the value is a non-empty array of numbers only, or of characters only."""
     return isinstance(value, Array) and value.kind != "O" and 0 not in value.shape
 

@@ -35,6 +35,7 @@ from miniapl.operators.operands import (
     scalar_form,
 )
 from miniapl.operators.reduce import fold_items, identities, reduce_directly, rows_of
+from miniapl.primitives.scalar.cases import magnitude_of
 from miniapl.primitives.scalar.comparison import equal_data
 from miniapl.primitives.select.replicate import mask_of
 from miniapl.primitives.structure.nest import split
@@ -61,13 +62,13 @@ from miniapl.values.arrays import (
     vector,
 )
 from miniapl.values.functions import Function, Operand, Operator
-from miniapl.values.numbers import MAX_INT, int_type
+from miniapl.values.numbers import INT64, MAX_INT, int_type
 
 _COMPARISONS = frozenset("<≤=≥>≠")
 _GIVES_BOOLEANS = _COMPARISONS | {"⍲", "⍱"}
 _ON_BITS = _GIVES_BOOLEANS | set("∧∨×⌊⌈")  # which give Booleans for Booleans
 _WIDE = 100  # items on each side, from which sorting them costs less than comparing every pair
-_MOST_SMALL = 1 << 14  # the product of the sizes of two arguments
+_MOST_SMALL = 1 << 13  # calls of g in an inner product
 _BLOCK_BYTES = 1 << 19
 MOST_IN_ORDER = 1 << 15  # multiplications in a +.× that is summed as +/ would sum it
 _EXACT_IN_FLOAT32 = 2**24
@@ -83,15 +84,15 @@ class Outer(OfFunction):
 
     def dyad(self, a: Value, w: Value) -> Value:
         f = self.left
-        shape = shape_of(a) + shape_of(w)
-        form = scalar_form(f, 2)
-        if form and not (shape_of(a) and shape_of(w)):
+        left, right = shape_of(a), shape_of(w)
+        shape, form = left + right, scalar_form(f, 2)
+        if form and not (left and right):
             return f.dyad(a, w)
-        if form and form.flat and is_flat(a) and is_flat(w):
+        if form and is_flat(a) and is_flat(w):
             reserve(shape, 1 if form.glyph in _GIVES_BOOLEANS else 8)
-            plain = functools.partial(_table, form, as_array(a), as_array(w))
-            is_large = is_worth_offering(size := math.prod(shape), 4 * LARGE)
-            return natively(self, [w, a], size, plain) if is_large else plain()
+            if not is_worth_offering(size := math.prod(shape), 4 * LARGE):
+                return _table(form, a, w)
+            return natively(self, [w, a], size, functools.partial(_table, form, a, w))
         reserve(shape)
         if 0 in shape:
             return no_items(f, first(a), first(w), shape)
@@ -103,8 +104,8 @@ class Outer(OfFunction):
         if found is not None:
             return found
         reserve(shape, CELL_BYTES)
-        left, right = items(a), items(w)
-        return call_each(f, [x for x in left for _ in right], right * len(left), shape)
+        lefts, rights = items(a), items(w)
+        return call_each(f, [x for x in lefts for _ in rights], rights * len(lefts), shape)
 
 
 @operator(".", "Inner product", example="1 2 3+.×4 5 6", aliases="dot matrix multiply", dyadic=True)
@@ -114,7 +115,7 @@ class Inner(OfFunctions):
     def dyad(self, a: Value, w: Value) -> Value:
         f, g = self.left, self.right
         is_dot = f is FUNCTIONS["+"] and g is FUNCTIONS["×"]
-        if is_dot and (found := _small_whole_product(a, w)) is not None:
+        if is_flat(a) and is_flat(w) and (found := _small_product(f, g, a, w, is_dot)) is not None:
             return found
         left, right = shape_of(a), shape_of(w)
         shape, length = left[:-1] + right[1:], inner_length(left, right)
@@ -165,7 +166,7 @@ def _table(form: Form, x: Array, y: Array) -> Value:
     if form.glyph in _COMPARISONS and x.kind == y.kind == "f" and min(x.size, y.size) > _WIDE:
         x, y = _ranked(x, y)
     table = form.flat(Array(x.data.reshape(x.shape + (1,) * len(y.shape)), x.bounds), y)
-    return from_data(table.data, table.bounds)
+    return from_data(table.data, table.bounds) if table.kind in "Oc" else table
 
 
 def _ranked(a: Array, w: Array) -> tuple[Array, Array]:
@@ -243,18 +244,27 @@ def _by_blas(glyphs: str, rows: Array, columns: Array) -> Array | None:
     return Array(_multiply(x, y, np.float32) > 0)
 
 
-def _small_whole_product(a: Value, w: Value) -> Value | None:
-    """+.× of integer vectors and matrices that are too small for BLAS to repay its casts."""
-    if not (isinstance(a, Array) and isinstance(w, Array) and a.kind == w.kind == "i"):
-        return None
+def _small_product(f: Function, g: Function, a: Array, w: Array, is_dot: bool) -> Value | None:
+    """Of vectors and matrices that are too small for BLAS, or blocks, to repay setting up."""
     x, y = a.data, w.data
-    if x.ndim > 2 or y.ndim > 2 or x.shape[-1] != len(y) or not 0 < x.size * y.size <= _MOST_SMALL:
+    if x.ndim > 2 or y.ndim > 2 or x.shape[-1] != (length := len(y)):
         return None
-    (low, high), (least, most) = bounds_of(a), bounds_of(w)
-    if (reach := max(-low, high) * max(-least, most) * len(y)) > MAX_INT:
+    if is_worth_offering(x.size * y.size // length, _MOST_SMALL):
         return None
-    found = np.dot(x.astype(np.int64), y)
-    return Array(found, (-reach, reach)) if found.ndim else int(found)
+    if is_dot and a.kind in "bi" and w.kind in "bi":
+        if (reach := magnitude_of(a) * magnitude_of(w) * length) > MAX_INT:
+            return None
+        totals = x.astype(INT64, copy=False).dot(y)
+        return Array(totals, (-reach, reach)) if totals.ndim else int(totals)
+    if "c" in (a.kind, w.kind):
+        return None
+    rows, axis = x[..., None] if y.ndim == 2 else x, x.ndim - 1
+    if is_dot and a.kind != "u" != w.kind and not in_decimal():
+        return from_data(sum_floats(rows * y, axis))
+    form = scalar_form(g, 2)
+    if form and form.flat and scalar_form(f, 2):
+        return _reduced(f, form.flat(Array(rows, a.bounds), w), axis)
+    return None
 
 
 def _whole_product(rows: Array, columns: Array) -> Array | None:

@@ -6,6 +6,7 @@ offered to the back ends, and then called for each cell.
 
 from __future__ import annotations
 
+import functools
 import math
 
 from miniapl.errors import length_error, rank_error
@@ -23,6 +24,7 @@ from miniapl.values.arrays import (
     Shape,
     Value,
     as_array,
+    constant,
     empty,
     from_data,
     prototype,
@@ -41,15 +43,20 @@ class Rank(OfFunction):
     def __new__(cls, operator: Operator, left: Operand, right: Operand | None = None) -> Function:  # type: ignore[misc]
         return Atop(operator, left, right) if isinstance(right, Function) else object.__new__(cls)
 
-    def ranks(self, a: Value | None, w: Value) -> tuple[int, int]:
-        """The ranks of the left and right cells. The left is 0 if there is no left argument."""
+    @functools.cached_property
+    def asked(self) -> list[int]:
+        """The monadic, left and right ranks, as the operand gives them."""
         given = integer_list(self.right, "the right operand of ⍤")
         if not 1 <= len(given) <= 3:
             raise length_error(f"⍤ takes one to three ranks, not {len(given)}")
-        alone, left, right = (given * 3)[-3:]
+        return (given * 3)[-3:]
+
+    def ranks(self, a: Value | None, w: Value) -> tuple[int, int]:
+        """The ranks of the left and right cells. The left is 0 if there is no left argument."""
+        alone, left, right = self.asked
         if a is None:
-            return 0, _cell_rank(alone, w)
-        return _cell_rank(left, a), _cell_rank(right, w)
+            return 0, _cell_rank(alone, shape_of(w))
+        return _cell_rank(left, shape_of(a)), _cell_rank(right, shape_of(w))
 
     def monad(self, w: Value) -> Value:
         f, rank = self.left, self.ranks(None, w)[1]
@@ -66,6 +73,8 @@ class Rank(OfFunction):
         return each_cell(f, None, cells(w, rank), frame)
 
     def dyad(self, a: Value, w: Value) -> Value:
+        if (found := _broadcast(self, a, w)) is not None:
+            return found
         f, (left_rank, right_rank) = self.left, self.ranks(a, w)
         left_frame, right_frame = frame_of(a, left_rank), frame_of(w, right_rank)
         frame = common_frame(left_frame, right_frame)
@@ -74,9 +83,7 @@ class Rank(OfFunction):
         if 0 in frame:
             left = fill_cell(a, left_rank) if left_frame else a
             return no_cells(f, left, fill_cell(w, right_rank) if right_frame else w, frame)
-        found = _broadcast(f, a, w, left_frame, right_frame)
-        if found is None:
-            found = offer(self, a, w)
+        found = offer(self, a, w)
         if found is not None:
             return found
         reserve(frame, CELL_BYTES)
@@ -97,9 +104,9 @@ def each_cell(f: Function, lefts: list[Value] | None, rights: list[Value], frame
     return assemble([head, *rest], frame)
 
 
-def _cell_rank(asked: int, value: Value) -> int:
-    rank = len(shape_of(value))
-    return min(asked, rank) if asked >= 0 else max(rank + asked, 0)
+def _cell_rank(asked: int, shape: Shape) -> int:
+    rank = len(shape)
+    return max(rank + asked, 0) if asked < 0 else asked if asked < rank else rank
 
 
 def frame_of(value: Value, cell_rank: int) -> Shape:
@@ -127,19 +134,33 @@ def no_cells(f: Function, a: Value | None, w: Value, frame: Shape) -> Value:
     return empty(frame + shape_of(cell), prototype(cell))
 
 
-def _broadcast(f: Function, a: Value, w: Value, left: Shape, right: Shape) -> Value | None:
-    """A scalar primitive between flat cells that have one shape, or are scalars on one side."""
-    form, x, y = scalar_form(f, 2), as_array(a), as_array(w)
-    if not (form and form.flat and is_flat(x) and is_flat(y)):
+def _broadcast(derived: Rank, a: Value, w: Value) -> Value | None:
+    """A scalar primitive under one ⍤ or several, between flat arrays whose axes NumPy can pair."""
+    x, y = constant(a), constant(w)
+    if not (is_flat(x) and is_flat(y)):
         return None
-    x_cell, y_cell = x.shape[len(left) :], y.shape[len(right) :]
-    if x_cell and y_cell and x_cell != y_cell:
+    f: Function = derived
+    x_cell, y_cell = x.shape, y.shape
+    x_shape: Shape = ()
+    y_shape: Shape = ()
+    shape: Shape = ()
+    while isinstance(f, Rank):
+        _, left, right = f.asked
+        x_cut = len(x_cell) - _cell_rank(left, x_cell)
+        y_cut = len(y_cell) - _cell_rank(right, y_cell)
+        x_frame, y_frame = x_cell[:x_cut], y_cell[:y_cut]
+        if x_frame and y_frame and x_frame != y_frame:
+            return None
+        x_shape, y_shape = x_shape + (x_frame or (1,) * y_cut), y_shape + (y_frame or (1,) * x_cut)
+        f, x_cell, y_cell = f.left, x_cell[x_cut:], y_cell[y_cut:]
+        shape += x_frame or y_frame
+    form = scalar_form(f, 2)
+    if not (form and form.flat and shape) or (x_cell and y_cell and x_cell != y_cell):
         return None
-    cell = x_cell or y_cell
-    reserve((left or right) + cell)
-    scalar = (1,) * len(cell)
-    found = form.flat(
-        Array(x.data.reshape(left + (x_cell or scalar)), x.bounds),
-        Array(y.data.reshape(right + (y_cell or scalar)), y.bounds),
-    )
-    return from_data(found.data, found.bounds)
+    reserve(shape + (x_cell or y_cell))
+    if x.shape:
+        x = Array(x.data.reshape(x_shape + (x_cell or (1,) * len(y_cell))), x.bounds)
+    if y.shape:
+        y = Array(y.data.reshape(y_shape + (y_cell or (1,) * len(x_cell))), y.bounds)
+    found = form.flat(x, y)
+    return from_data(found.data, found.bounds) if found.kind in "Oc" else found

@@ -12,7 +12,6 @@ import functools
 import math
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 
 from miniapl.errors import domain_error, length_error, rank_error, syntax_error
 from miniapl.kernels.natively import natively
@@ -28,7 +27,7 @@ from miniapl.operators.operands import (
     scalar_form,
 )
 from miniapl.operators.running import reduce_windows
-from miniapl.primitives.layout import as_vector, resized
+from miniapl.primitives.layout import as_vector, resized, strided, to_last
 from miniapl.primitives.select.take import drop
 from miniapl.primitives.spans import MANY, packed_if_many, spans
 from miniapl.primitives.structure.nest import split
@@ -54,7 +53,6 @@ from miniapl.values.arrays import (
     like,
     prototype,
     result,
-    shape_of,
     vector,
 )
 from miniapl.values.decimals import LARGEST, read_decimal
@@ -142,7 +140,7 @@ def _is_for_kernel(f: Function, w: Value) -> bool:
 
 def window_size(a: Value, length: int) -> int:
     """The left argument of an n-wise reduction. A negative size reverses each window."""
-    if len(shape_of(a)) > 1 and math.prod(shape_of(a)) != 1:
+    if isinstance(a, Array) and len(a.shape) > 1 and a.size != 1:
         raise rank_error("the window size must be a scalar or a one-item vector")
     size = integer(a, "the window size")
     if abs(size) > length + 1:
@@ -154,7 +152,7 @@ def windows(w: Array, axis: int, size: int) -> Array:
     """A view with the windows along `axis`, and the items of each along a new last axis."""
     width, strides = abs(size), w.data.strides
     shape = (*resized(w.shape, axis, w.shape[axis] + 1 - width), width)
-    view = as_strided(w.data, shape, (*strides, strides[axis]), writeable=False)
+    view = strided(w.data, shape, (*strides, strides[axis]))
     return Array(view[..., ::-1] if size < 0 else view, w.bounds, None, w.depth)
 
 
@@ -202,13 +200,16 @@ def reduce_directly(f: Function, w: Array, axis: int) -> Value | None:
         return empty(shape, prototype(w))
     if length == 1 or glyph in ("⊣", "⊢"):
         return section(w, axis, -1 if glyph == "⊢" else 0)
+    if w.kind in "bifc" and (found := folds.reduce_flat(glyph, w, axis)) is not None:
+        return found
     if glyph in (",", "⍪"):
         return _join_rows(w, axis)
     if not scalar_form(f, 2):
         return None
     if isinstance(w, Packed):
         return folds.reduce_across(glyph, w)
-    found = folds.reduce_flat(glyph, w if w.kind != "O" or in_decimal() else as_binary(w), axis)
+    may_be_binary = w.kind == "O" and not in_decimal()
+    found = folds.reduce_flat(glyph, as_binary(w), axis) if may_be_binary else None
     if found is None and glyph in ("+", "×") and (w.kind in "bifc" or is_decimal(w)):
         # From the left, as floats are.
         if w.kind == "c":
@@ -228,7 +229,7 @@ def rows_of(w: Array, axis: int) -> list[list[Value]]:
     """The items of each vector along an axis of a non-empty array."""
     if len(w.shape) == 1:
         return [items(w)]
-    listed, length = items(Array(folds.to_last(w.data, axis))), w.shape[axis]
+    listed, length = items(Array(to_last(w.data, axis))), w.shape[axis]
     return [listed[start : start + length] for start in range(0, len(listed), length)]
 
 

@@ -23,11 +23,10 @@ from miniapl.operators.folds import (
     alternated,
     as_floats,
     first_or_last,
-    from_last,
     products,
     sum_bounds,
-    to_last,
 )
+from miniapl.primitives.layout import from_last, to_last
 from miniapl.primitives.scalar.cases import fixed_point
 from miniapl.primitives.select.replicate import mask_of
 from miniapl.runtime.context import in_decimal

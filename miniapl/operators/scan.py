@@ -9,10 +9,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from miniapl.operators.folds import from_last
 from miniapl.operators.operands import glyph_of, offer, scalar_form
 from miniapl.operators.reduce import AlongAxis, rows_of, section
 from miniapl.operators.running import scan_flat
+from miniapl.primitives.layout import from_last
 from miniapl.runtime.limits import reserve, reserve_numbers
 from miniapl.runtime.registry import operator
 from miniapl.values.arrays import (

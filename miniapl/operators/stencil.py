@@ -6,12 +6,11 @@ import itertools
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 
 from miniapl.errors import domain_error, length_error, rank_error, syntax_error
 from miniapl.operators.operands import OfFunction, offer
 from miniapl.operators.rank import each_cell, no_cells
-from miniapl.primitives.layout import blank, fills
+from miniapl.primitives.layout import blank, fills, strided
 from miniapl.runtime.arguments import integers
 from miniapl.runtime.limits import BOXED_BYTES, reserve
 from miniapl.runtime.registry import operator
@@ -104,8 +103,6 @@ def window_view(w: Array, spans: list[Span]) -> Array:
     frame, window = [span.windows for span in spans], [span.size for span in spans]
     strides = padded.strides
     steps = [min(span.step, span.length) * strides[axis] for axis, span in enumerate(spans)]
-    view = as_strided(
-        padded, (*frame, *window, *shape[count:]), (*steps, *strides), writeable=False
-    )
+    view = strided(padded, (*frame, *window, *shape[count:]), (*steps, *strides))
     bounds = (min(w.bounds[0], 0), max(w.bounds[1], 0)) if w.bounds and w.kind == "i" else None
     return Array(view, bounds, w.proto, w.depth)

@@ -30,7 +30,10 @@ def joint_storage(array: Array, new: Array) -> tuple[np.dtype[Any], Bounds | Non
         return np.promote_types(array.data.dtype, new.data.dtype), None
     low, high = bounds_of(new)
     dtype = np.promote_types(array.data.dtype, int_type(low, high))
-    return dtype, array.bounds and (min(low, array.bounds[0]), max(high, array.bounds[1]))
+    bounds = array.bounds
+    if bounds and (low < bounds[0] or high > bounds[1]):
+        bounds = min(low, bounds[0]), max(high, bounds[1])
+    return dtype, bounds
 
 
 def stored_as(array: Array, dtype: np.dtype[Any]) -> Data:
@@ -40,10 +43,11 @@ def stored_as(array: Array, dtype: np.dtype[Any]) -> Data:
 
 def is_append(left: Array, right: Array) -> bool:
     """Whether `right` is a few more major cells for `left`, neither of them empty."""
-    count, cell = left.shape[0], left.shape[1:]
-    if count < FEWEST_GROWN or right.shape[1:] != cell or len(right.shape) != len(left.shape):
+    if len(right.shape) != len(left.shape) or not 0 < 8 * right.shape[0] <= left.shape[0]:
         return False
-    return 0 < 8 * right.shape[0] <= count and 0 not in cell
+    return (
+        left.shape[0] >= FEWEST_GROWN and right.shape[1:] == left.shape[1:] and 0 not in left.shape
+    )
 
 
 def grown(left: Array, right: Array) -> Array | None:
@@ -72,7 +76,8 @@ def grown(left: Array, right: Array) -> Array | None:
 def succeed(left: Array, made: Array, added: Array) -> Aids:
     """Pass what a loop has left on an array to the result of appending to it."""
     made.aids, left.aids = aids_of(left), Aids()
-    extend_table(made, left.shape[0], added)
+    if made.aids.table is not None:
+        extend_table(made, left.shape[0], added)
     return made.aids
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -102,6 +103,24 @@ def resized(shape: Shape, axis: int, length: int) -> Shape:
     return tuple(lengths)
 
 
+def to_last(data: Data, axis: int) -> Data:
+    """`np.moveaxis`, at a fraction of its cost."""
+    rank = data.ndim
+    return data if axis == rank - 1 else data.transpose(*range(axis), *range(axis + 1, rank), axis)
+
+
+def from_last(data: Data, axis: int) -> Data:
+    last = data.ndim - 1
+    return data if axis == last else data.transpose(*range(axis), last, *range(axis, last))
+
+
+def strided(data: Data, shape: Sequence[int], strides: Sequence[int]) -> Data:
+    """A view whose items may overlap, so it must not be written to."""
+    if data.flags.c_contiguous and not data.dtype.hasobject and 0 not in shape:
+        return np.ndarray(shape, data.dtype, data, 0, strides)  # far quicker to make
+    return np.lib.stride_tricks.as_strided(data, shape, strides, writeable=False)
+
+
 def new_axis(axis: Value, rank: int) -> int | None:
     """Where a fractional axis puts a new one, counted from 0. None if it is not fractional."""
     if isinstance(axis, Array) and (axis.size != 1 or len(axis.shape) > 1):
@@ -136,8 +155,11 @@ def cut(flat: Array, offsets: Data) -> Array:
     edges = pairwise(offsets.tolist())
     if type(flat) is Packed:
         pieces = [flat.view(a, b) if a < b else packed_slice(flat, a, b) for a, b in edges]
-    else:
+    elif flat.kind in "Oc":
         pieces = [same_kind(flat, flat.data[start:end]) for start, end in edges]
+    else:
+        data, bounds = flat.data, flat.bounds
+        pieces = [Array(data[start:end], bounds) for start, end in edges]
     return boxes(pieces, (count,), flat.depth)
 
 

@@ -13,7 +13,7 @@ import math
 from collections.abc import Callable
 from functools import partial
 from sys import getrefcount
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 
@@ -25,7 +25,7 @@ from miniapl.primitives.assign.writing import (
     unshared,
     write,
 )
-from miniapl.primitives.select.indexing import item_at
+from miniapl.primitives.select.indexing import index, item_at
 from miniapl.primitives.select.indices import Subscript, chosen, locate, reach_path, subscripts
 from miniapl.runtime.arguments import describe
 from miniapl.runtime.context import in_decimal, settings
@@ -91,10 +91,19 @@ def amend(
     if len(wanted) == 1 and isinstance(wanted[0], np.ndarray):
         return modify(target, wanted[0].ravel(), new, function, owned)
     reserve(shape, 1)
+    if _is_scalar(function) and np.ndarray not in map(type, wanted):
+        given = like(new, new.data.reshape(shape) if new.shape else new.data)
+        changed = function.dyad(index(target, indices), given)  # no place is met twice
+        new, function = conform(changed, shape), None
     if function is not None:
         return modify(target, _places(wanted, target.shape), new, function, owned)
     key, grid = _numpy_key(wanted, target.shape)
     return write(target, key, _reshaped(new, grid) if new.shape else new, owned)
+
+
+def _is_scalar(function: Function | None) -> TypeGuard[Primitive]:
+    form = function.forms.get(2) if isinstance(function, Primitive) else None
+    return form is not None and form.flat is not None
 
 
 def _one_place(shape: Shape, indices: list[Value | None]) -> int | None:
@@ -108,10 +117,10 @@ def _one_place(shape: Shape, indices: list[Value | None]) -> int | None:
     if len(shape) != len(indices):
         return None
     origin, place, axis = settings().io, 0, 0
-    for index in indices:
-        if type(index) is not int or not 0 <= index - origin < shape[axis]:
+    for each in indices:
+        if type(each) is not int or not 0 <= each - origin < shape[axis]:
             return None
-        place = place * shape[axis] + index - origin
+        place = place * shape[axis] + each - origin
         axis += 1  # noqa: SIM113 (`enumerate` is slower)
     return place
 
@@ -196,8 +205,7 @@ def modify(
 
 def _modified(array: Array, places: Data, new: Array, function: Function) -> tuple[Data, Array]:
     """The places without repeats, and what the function leaves at each."""
-    form = function.forms.get(2) if isinstance(function, Primitive) else None
-    if form is not None and form.flat is not None and len(places) > _MOST_ONE_BY_ONE:
+    if _is_scalar(function) and len(places) > _MOST_ONE_BY_ONE:
         accumulates = function.name in _ACCUMULATORS and array.kind in "bif" and new.kind in "bif"
         if accumulates and in_decimal():  # only if the totals are sure to be exact
             widest = max(array.data.itemsize, new.data.itemsize)

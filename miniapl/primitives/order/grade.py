@@ -17,7 +17,7 @@ import numpy as np
 
 from miniapl.errors import domain_error, rank_error
 from miniapl.kernels.cores import sort_in_place
-from miniapl.kernels.lookup import find_keys, group_keys
+from miniapl.kernels.lookup import decoded, find_keys, group_keys
 from miniapl.kernels.natively import LARGE, natively
 from miniapl.kernels.tables import looked_up
 from miniapl.primitives.order.ordering import ranks
@@ -32,7 +32,7 @@ from miniapl.primitives.tabular import Columns, Gapped
 from miniapl.runtime.context import settings
 from miniapl.runtime.limits import reserve
 from miniapl.runtime.registry import dyad, monad
-from miniapl.values.arrays import Array, Data, Value, aids_of, as_array, from_data, items
+from miniapl.values.arrays import Array, Data, Value, aids_of, as_array, extremes, from_data, items
 from miniapl.values.numbers import int_type
 from miniapl.values.packed import Packed
 
@@ -175,7 +175,7 @@ def stable_order(keys: Data, descending: bool = False) -> Data:
     """The positions that sort a vector of reals or byte strings. Ties keep their order."""
     count = len(keys)
     if descending:
-        if count > _MOST_PLAINLY_SORTED and keys.dtype.kind != "S":
+        if keys.dtype.kind != "S":
             return stable_order(-keys if keys.dtype.kind == "f" else ~keys)
         return count - 1 - stable_order(keys[::-1])[::-1]
     if count <= _MOST_PLAINLY_SORTED or keys.itemsize == 1:
@@ -266,16 +266,12 @@ def _packed_ranks(array: Packed) -> Data:
 
 
 def _row_keys(rows: Data) -> Data:
-    count, width = rows.shape
+    width = rows.shape[1]
     if width == 1:
         return rows[:, 0]
-    low, high = int(rows.min()), int(rows.max())
+    low, high = map(int, extremes(rows))
     if width * (high - low + 1).bit_length() < 63:
-        keys = np.zeros(count, np.int64)
-        for column in rows.T:
-            keys *= high - low + 1
-            keys += np.subtract(column, low, dtype=np.int64)
-        return keys
+        return decoded(rows, low, high - low + 1)
     digit = np.min_scalar_type(high - low).newbyteorder(">")
     digits = np.subtract(rows, low, dtype=np.int64).astype(digit, order="C")
     return digits.view(f"S{width * digit.itemsize}")[:, 0]

@@ -31,6 +31,7 @@ from miniapl.values.arrays import (
     Value,
     as_array,
     bounds_of,
+    constant,
     enclose,
     from_items,
     items,
@@ -41,8 +42,9 @@ from miniapl.values.arrays import (
 from miniapl.values.numbers import EXACT_INT, INT8, int_type
 from miniapl.values.packed import Packed
 
-_MOST_SCANNED = 100  # items in a list
+_MOST_SCANNED = 32  # items in a list
 _MOST_PAIRS_AT_ONCE = 4096  # of simple items, which NumPy compares all at once
+_MOST_PAIRS_SCANNED = 500  # which `list.index` compares
 _MOST_PAIRS_MATCHED = 24  # which `matches` compares one by one
 
 
@@ -56,11 +58,11 @@ def _is_exact(array: Array) -> bool:
     return low >= -EXACT_INT and high <= EXACT_INT
 
 
-def short_list(value: Value) -> list[Any] | None:
+def short_list(value: Value, most: int = _MOST_SCANNED) -> list[Any] | None:
     """The items of a scalar or short vector, if Python's `==` compares them as APL does."""
     if isinstance(value, Array):
         shape, kind = value.shape, value.kind
-        if len(shape) != 1 or shape[0] > _MOST_SCANNED:
+        if len(shape) != 1 or shape[0] > most:
             return None
         if kind in "ib" and (value.data.itemsize < 8 or _is_exact(value)):
             return value.data.tolist()  # type: ignore[no-any-return]
@@ -103,13 +105,13 @@ def index_of(a: Value, w: Value) -> Value:
         sought, end = short_list(w), len(listed) + origin
         if sought is not None and not isinstance(w, Array):
             return listed.index(sought[0]) + origin if sought[0] in listed else end
-        if sought is not None and end * len(sought) <= 1000:
+        if sought is not None and end * len(sought) <= _MOST_PAIRS_SCANNED:
             places = [listed.index(each) + origin if each in listed else end for each in sought]
             return Array(np.array(places, INT8), (0, end))
     frame = frame_of(a, w, "⍳")
     within = as_array(a)
     count = within.shape[0]
-    found = find_cells(within, as_array(w), count, math.prod(frame))
+    found = find_cells(within, constant(w), count, math.prod(frame))
     if not frame:
         return int(found[0]) + origin
     found = found.astype(int_type(0, count + 1), copy=False).reshape(frame)
@@ -127,21 +129,21 @@ def member(a: Value, w: Value) -> Value:
         present = set(listed)
         return Array(np.array([each in present for each in sought], bool), (0, 1))
     if not shape_of(a):
-        return bool(membership(as_array(a), as_array(w))[0])
-    return Array(membership(as_array(a), as_array(w)).reshape(shape_of(a)), (0, 1))
+        return bool(membership(constant(a), constant(w))[0])
+    return Array(membership(as_array(a), constant(w)).reshape(shape_of(a)), (0, 1))
 
 
 def membership(sought: Array, within: Array) -> Data:
     """Whether each item sought, in ravel order, is an item of the other array."""
     count = within.size
+    if count and _are_keys(within, sought):
+        if sought.size == 1:
+            return find_keys(_own_keys(within), _own_keys(sought)) < count
+        return has_keys(_own_keys(within), _own_keys(sought))
     is_nested = sought.kind == "O" or within.kind == "O"
     is_long_and_nested = is_nested and max(count, sought.size) >= FEWEST_TABULAR
     if is_long_and_nested and (found := _in_tables(sought, within)) is not None:
         return found
-    if count and _comparable(within, sought) and _is_exact(within) and _is_exact(sought):
-        if sought.size == 1:
-            return np.array([(within.data == sought.data.ravel()).any()])
-        return has_keys(_own_keys(within), _own_keys(sought))
     return find_cells(within, sought, count, sought.size) < count
 
 
@@ -168,6 +170,11 @@ def _comparable(a: Array, w: Array) -> bool:
     return (a.kind == "u") == (w.kind == "u") or "O" in (a.kind, w.kind)
 
 
+def _are_keys(a: Array, w: Array) -> bool:
+    """Whether the items of both can be compared as integers."""
+    return (a.kind == "u") == (w.kind == "u") and _is_exact(a) and _is_exact(w)
+
+
 def _own_keys(array: Array) -> Data:
     return array.data.ravel().view(np.int8) if array.kind == "b" else array.data.ravel()
 
@@ -175,6 +182,8 @@ def _own_keys(array: Array) -> Data:
 def find_cells(within: Array, sought: Array, count: int, wanted: int) -> Data:
     """Cut the arrays into `count` and `wanted` equal cells, and find each of the latter, from 0."""
     width = within.size // count if count else 0
+    if width == 1 and wanted and _are_keys(within, sought):
+        return find_keys(_own_keys(within), _own_keys(sought))
     if not (width and wanted and _comparable(within, sought)):
         same = not width and matches(prototype(within), prototype(sought))
         return np.full(wanted, 0 if same else count)
@@ -191,8 +200,6 @@ def find_cells(within: Array, sought: Array, count: int, wanted: int) -> Data:
             equal = x == y if exact else equal_data(x, y)
             hits: Any = equal.all(2) if width > 1 else equal[:, :, 0]
             return np.where(hits.any(1), hits.argmax(1), count)
-        if exact and width == 1:
-            return find_keys(_own_keys(within), _own_keys(sought))
     keys, exact = cell_keys([within, sought], width, settings().ct)
     if exact:
         return find_keys(keys[:count], keys[count:])
@@ -221,6 +228,8 @@ def _major_keys(array: Array) -> Data:
     count = array.shape[0] if array.shape else 1
     if count < 2 or not array.size:
         return np.zeros(count, np.int8)
+    if len(array.shape) == 1 and _is_exact(array):
+        return _own_keys(array)
     if (keys := _table_keys(array)) is not None:
         return keys
     keys, exact = cell_keys([array], array.size // count, settings().ct)

@@ -11,7 +11,16 @@ from miniapl.primitives.hashed import look_up
 from miniapl.primitives.search.index_of import distinct_cells, membership, short_list
 from miniapl.primitives.select.indexing import gather
 from miniapl.runtime.registry import FUNCTIONS, dyad, monad
-from miniapl.values.arrays import ZILDE, Array, Value, as_array, items, shape_of, text, vector
+from miniapl.values.arrays import (
+    ZILDE,
+    Array,
+    Value,
+    constant,
+    items,
+    shape_of,
+    text,
+    vector,
+)
 
 
 def _with_cells(value: Value) -> Array:
@@ -77,5 +86,5 @@ def _filter(a: Value, w: Value, wanted: bool, glyph: str) -> Value:
             return text("".join(kept))
         return Array(np.array(kept, a.data.dtype), a.bounds)
     array = _vector(a, "left", glyph)
-    found = membership(array, as_array(w))
+    found = membership(array, constant(w))
     return gather(array, (found if wanted else ~found).nonzero()[0])

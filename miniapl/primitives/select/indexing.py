@@ -38,6 +38,7 @@ from miniapl.runtime.context import settings
 from miniapl.runtime.limits import reserve
 from miniapl.runtime.registry import dyad, monad
 from miniapl.values.arrays import (
+    SMALL,
     Array,
     Data,
     Ref,
@@ -185,6 +186,9 @@ def _cross_section(array: Array, wanted: list[Subscript], shape: Shape) -> Value
         found = _from_table(array, wanted, shape)
         if found is not None:
             return found
+    if array.kind != "O" and array.data.size <= SMALL and 0 < math.prod(shape) <= SMALL:
+        reserve(shape, 0)
+        return like(array, _taken(array.data, wanted))
     data = array.data[(*[each if type(each) is int else slice(None) for each in wanted], ...)]
     kept = [each for each in wanted if type(each) is not int]
     lists = [(axis, each) for axis, each in enumerate(kept) if isinstance(each, np.ndarray)]
@@ -200,6 +204,16 @@ def _cross_section(array: Array, wanted: list[Subscript], shape: Shape) -> Value
         else:  # `take` would first copy all of it
             data = data[(slice(None),) * axis + (places.ravel(),)]
     return like(array, data.reshape(shape))
+
+
+def _taken(data: Data, wanted: list[Subscript]) -> Data:
+    """The axes in their own order, which will do for a small array."""
+    axis = 0
+    for each in wanted:
+        if each is not None:
+            data = data.take(each, axis)
+        axis += 1 if each is None else getattr(each, "ndim", 0)
+    return data
 
 
 def _choose(array: Array, paths: Array) -> Value:

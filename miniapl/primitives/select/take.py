@@ -71,14 +71,15 @@ def take(a: Value, w: Value, axis: Value | None = None) -> Value:
         return w
     lengths, spans, padded = list(array.shape), [slice(None)] * len(array.shape), False
     for k, count in counts.items():
-        kept = min(abs(count), lengths[k])
-        padded |= kept < abs(count)
+        size = abs(count)
+        kept = size if size < lengths[k] else lengths[k]
+        padded |= kept < size
         spans[k] = slice(-kept, None) if count < 0 < kept else slice(kept)
-        lengths[k] = abs(count)
+        lengths[k] = size
     if not padded:
         return _window(array, spans)
-    data = fills(array, tuple(lengths))
-    data[tuple(spans)] = array.data[tuple(spans)]
+    data, corner = fills(array, tuple(lengths)), tuple(spans)
+    data[corner] = array.data[corner]
     return with_fills(array, data)
 
 

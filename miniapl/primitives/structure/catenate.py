@@ -6,7 +6,6 @@ brought to one rank and one storage type first.
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -28,6 +27,7 @@ from miniapl.values.arrays import (
     as_array,
     bounds_of,
     common,
+    constant,
     empty,
     from_data,
     prototype,
@@ -86,9 +86,8 @@ def catenate(a: Value, w: Value, axis: Value | None = None) -> Value:
                 return Array(np.array((a, w), int_type(bounds[0], bounds[1])), bounds)
         elif type(a) is int and type(w) is Array and w.kind == "i" and len(w.shape) == 1:
             return _with_integer(w, a, 0, _ALL_BUT_FIRST)
-        left, right = as_vector(a), as_vector(w)
-        if len(left.shape) == 1 == len(right.shape):
-            return _join_vectors(left, right)
+        if len(shape_of(a)) < 2 and len(shape_of(w)) < 2:
+            return _join_vectors(as_vector(a), as_vector(w))
     return _catenate(a, w, axis, -1)
 
 
@@ -126,8 +125,8 @@ def _both(a: Bounds | None, w: Bounds | None) -> Bounds | None:
 
 
 def _catenate(a: Value, w: Value, axis: Value | None, default: int) -> Array:
-    left, right = as_array(a), as_array(w)
-    rank = max(len(left.shape), len(right.shape))
+    left, right = constant(a), constant(w)
+    rank = len(left.shape) if len(left.shape) > len(right.shape) else len(right.shape)
     if axis is None:
         if rank <= 1:
             return _join_vectors(as_vector(a), as_vector(w))
@@ -137,6 +136,8 @@ def _catenate(a: Value, w: Value, axis: Value | None, default: int) -> Array:
         if place is not None:
             return _laminate(left, right, place)
         k = axis_of(axis, rank or 1)
+    if rank == 2 and (found := _small_matrix(left, right, k)):
+        return found
     full = (left.shape if len(left.shape) == rank else right.shape) or (1,)
     shapes = _as_rank(left.shape, full, k), _as_rank(right.shape, full, k)
     if resized(shapes[0], k, shapes[1][k]) != shapes[1]:
@@ -146,6 +147,30 @@ def _catenate(a: Value, w: Value, axis: Value | None, default: int) -> Array:
         if is_append(left, cells):
             return _appended(left, cells, lambda x, y: _join(x, y, shapes, k))
     return _join(left, right, shapes, k)
+
+
+def _small_matrix(left: Array, right: Array, k: int) -> Array | None:
+    """A matrix, with another, a vector or a scalar: if they agree, and are small and simple."""
+    if "O" in (left.kind, right.kind) or (left.kind == "u") != (right.kind == "u"):
+        return None
+    x, y = left.data, right.data
+    if not (0 < x.size <= SMALL and 0 < y.size <= SMALL):
+        return None
+    if x.ndim < 2:
+        x = _as_line(x, y.shape[1 - k], k)
+    elif not k and len(x) >= FEWEST_GROWN:
+        return None
+    if y.ndim < 2:
+        y = _as_line(y, x.shape[1 - k], k)
+    if x.shape[1 - k] != y.shape[1 - k]:
+        return None
+    return joined((left, right), np.concatenate((x, y), k))
+
+
+def _as_line(data: Data, length: int, k: int) -> Data:
+    """A vector, or so many copies of a scalar, as a row or a column."""
+    line = data if data.ndim else data.repeat(length)
+    return line[:, None] if k else line[None]
 
 
 def _disagreement(left: Array, right: Array, rule: str) -> str:
@@ -247,11 +272,17 @@ def concatenated(arrays: Sequence[Array], axis: int = 0) -> Array:
 
 def joined(sources: Sequence[Array], data: Data) -> Array:
     """The array of `data`, which holds every item of these non-empty arrays and no other."""
-    if data.dtype.kind == "O":
+    kind = data.dtype.kind
+    if kind == "O":
         if any(source.kind == "c" for source in sources):  # decimal floats become binary
             return as_array(from_data(data))
         return Array(data, None, None, max([source.depth for source in sources]))
-    if data.dtype.kind not in "iu":
+    if kind != "i":
         return Array(data)
-    known = [(0, 1) if source.kind == "b" else source.bounds for source in sources]
-    return Array(data, None if None in known else functools.reduce(_both, known))
+    bounds = sources[0].bounds or (0, 1)
+    for source in sources:
+        if (known := (0, 1) if source.kind == "b" else source.bounds) is None:
+            return Array(data)
+        if known[0] < bounds[0] or known[1] > bounds[1]:
+            bounds = min(known[0], bounds[0]), max(known[1], bounds[1])
+    return Array(data, bounds)

@@ -14,6 +14,7 @@ import numpy as np
 from miniapl.errors import domain_error, index_error, length_error, syntax_error
 from miniapl.kernels.natively import LARGE, natively
 from miniapl.primitives.layout import (
+    arranged,
     blank,
     boxes,
     cut_rows,
@@ -47,8 +48,12 @@ from miniapl.values.arrays import (
     type_of,
     vector,
 )
+from miniapl.values.listed import Bools, Floats, Ints, part_of
 from miniapl.values.numbers import int_type
 from miniapl.values.packed import Packed
+
+_MOST_BOXED = 16  # rows, which are cut out one at a time
+_LISTED_NUMBERS = Bools, Ints, Floats
 
 # Adding a level
 
@@ -65,11 +70,11 @@ def cells(w: Value, rank: int) -> list[Value]:
 def _subarrays(source: Array, data: Data, frame_rank: int) -> list[Array]:
     count = math.prod(data.shape[:frame_rank])
     reserve((count,), BOXED_BYTES)
-    stacked = data.reshape(count, *data.shape[frame_rank:])
+    stacked = data if frame_rank == 1 else data.reshape(count, *data.shape[frame_rank:])
     if source.kind in "Oc":
         return [same_kind(source, cell) for cell in stacked]
     bounds = source.bounds
-    return [Array(cell, bounds) for cell in stacked]
+    return [Array(stacked[at], bounds) for at in range(count)]  # an ndarray is slow to iterate
 
 
 def _enclose_axes(w: Value, axes: list[int]) -> Value:
@@ -82,7 +87,7 @@ def _enclose_axes(w: Value, axes: list[int]) -> Value:
     frame, cell = data.shape[: len(others)], data.shape[len(others) :]
     if 0 in frame:
         return empty(frame, blank(w, cell))
-    if len(cell) == 1 and math.prod(frame) > 16:
+    if len(cell) == 1 and math.prod(frame) > _MOST_BOXED:
         return cut_rows(same_kind(w, data.ravel()), frame)
     return boxes(_subarrays(w, data, len(frame)), frame, w.depth)
 
@@ -135,6 +140,8 @@ def nest(w: Value) -> Value:
 def split(w: Value, axis: Value | None = None) -> Value:
     """An array of Y's rows."""
     rank = len(shape_of(w))
+    if axis is None and rank == 2 and isinstance(w, Array) and 0 < w.shape[0] <= _MOST_BOXED:
+        return boxes(_subarrays(w, w.data, 1), w.shape[:1], w.depth)
     if axis is not None:
         return _enclose_axes(w, [axis_of(axis, rank)])
     return _enclose_axes(w, [rank - 1] if rank else [])
@@ -230,20 +237,28 @@ def assemble(cells: list[Value], frame: Shape) -> Value:
     if shapes == {()}:
         return from_items([arrays.first(cell) for cell in cells], frame)
     parts = [cell if isinstance(cell, Array) else as_array(cell) for cell in cells]
-    rank = max([len(shape) for shape in shapes])
-    raised = [(1,) * (rank - len(shape)) + shape for shape in shapes]
-    common_shape = tuple([max(lengths) for lengths in zip(*raised, strict=True)])
-    lengths = frame + common_shape
+    common_shape = parts[0].shape if len(shapes) == 1 else _covering(shapes)
+    lengths, storage = frame + common_shape, type(parts[0])
+    if len(shapes) == 1 and storage in _LISTED_NUMBERS and {*map(type, parts)} == {storage}:
+        reserve(lengths)
+        return arranged(part_of(parts[0], [x for each in parts for x in each.listed]), lengths)
     reserve(lengths, parts[0].data.itemsize)
     if 0 in lengths:
         return empty(lengths, prototype(parts[0]))
     if len(shapes) > 1:
         kinds = {each.kind for each in parts}
-        if rank == 1 and (kinds == {"u"} or kinds <= {"b", "i", "f"}):
+        if len(common_shape) == 1 and (kinds == {"u"} or kinds <= {"b", "i", "f"}):
             flat = Array(np.concatenate([each.data for each in parts], axis=None))
             return pad_rows(flat, np.array([each.data.size for each in parts]), frame)
         parts = [_pad(each, common_shape) for each in parts]
     return joined(parts, np.concatenate(common(parts)).reshape(lengths))
+
+
+def _covering(shapes: set[Shape]) -> Shape:
+    """The least shape that holds each of these, once it has leading axes to make up its rank."""
+    rank = max([len(shape) for shape in shapes])
+    raised = [(1,) * (rank - len(shape)) + shape for shape in shapes]
+    return tuple([max(lengths) for lengths in zip(*raised, strict=True)])
 
 
 def _pad(cell: Array, shape: Shape) -> Array:

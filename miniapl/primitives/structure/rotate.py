@@ -11,8 +11,11 @@ import numpy as np
 from miniapl.errors import domain_error, length_error, rank_error
 from miniapl.primitives.layout import (
     along,
+    from_last,
     packed_slice,
     same_kind,
+    strided,
+    to_last,
 )
 from miniapl.primitives.select.indexing import gather
 from miniapl.primitives.structure.catenate import catenate
@@ -126,6 +129,8 @@ def _rotate_all(amount: int, data: Data, k: int) -> Data:
         return _shift_rows(amount, data)
     if not k:
         return np.concatenate((data[amount:], data[:amount]))
+    if k == 1:
+        return np.concatenate((data[:, amount:], data[:, :amount]), 1)
     return np.concatenate((data[along(k, slice(amount, None))], data[along(k, slice(amount))]), k)
 
 
@@ -143,13 +148,13 @@ def _shift_rows(amount: int, data: Data) -> Data:
 
 
 def _rotate_each(amounts: Data, data: Data, k: int) -> Data:
-    rows = np.moveaxis(data, k, -1)
+    rows = to_last(data, k)
     length = rows.shape[-1]
-    starts = amounts.ravel().astype(np.intp) % length
-    doubled = np.concatenate((rows, rows), -1).reshape(-1)
+    starts = np.remainder(amounts.ravel(), length, dtype=np.intp)
+    doubled = np.concatenate((rows, rows), -1).ravel()
     starts += np.arange(0, doubled.size, 2 * length)
-    picked: Data = np.lib.stride_tricks.sliding_window_view(doubled, length)[starts]
-    return np.moveaxis(picked.reshape(rows.shape), -1, k)
+    windows = strided(doubled, (doubled.size + 1 - length, length), doubled.strides * 2)
+    return from_last(windows[starts].reshape(rows.shape), k)
 
 
 def _transpose(w: Value) -> Value:
@@ -194,9 +199,11 @@ def rearrange(a: Value, w: Value) -> Value:
     places = _destinations(a, len(shape_of(w)))
     if not isinstance(w, Array) or len(places) < 2:
         return w
+    if places == [0, 0]:
+        return same_kind(w, w.data.diagonal().copy())
     merged = [[k for k, p in enumerate(places) if p == place] for place in range(max(places) + 1)]
     if len(merged) == len(places):
         return _moved(w, w.data.transpose([axes[0] for axes in merged]))
     lengths = [min([w.shape[k] for k in axes]) for axes in merged]
     strides = [sum([w.data.strides[k] for k in axes]) for axes in merged]
-    return same_kind(w, np.lib.stride_tricks.as_strided(w.data, lengths, strides).copy())
+    return same_kind(w, strided(w.data, lengths, strides).copy())

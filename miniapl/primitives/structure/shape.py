@@ -30,6 +30,7 @@ from miniapl.values.arrays import (
     Data,
     Shape,
     Value,
+    constant,
     empty,
     enclose,
     first,
@@ -109,7 +110,7 @@ def reshape(a: Value, w: Value) -> Value:
         size = math.prod(lengths)
         if not lengths:
             return enclose(first(w))
-    source = as_vector(w)
+    source = constant(w)
     if source.shape == lengths:
         return source
     if type(source) is not Array and size == source.size:
@@ -120,20 +121,21 @@ def reshape(a: Value, w: Value) -> Value:
         return blank(source, lengths)
     if size > SMALL or len(lengths) > 2:
         reserve(lengths, data.itemsize)
-    if size == data.size:
+    if size == data.size and data.ndim:
         return same_kind(source, data.reshape(lengths))
     if size < data.size:
         head = data.reshape(-1)[:size] if data.flags.c_contiguous else data.flat[:size]
         return part(source, head.reshape(lengths))
     if source.kind == "O" and size >= MANY and len(lengths) == 1 and data.size > 1:  # may be packed
         return gather(same_kind(source, data.ravel()), _cycle(np.arange(data.size), size))
-    return same_kind(source, _cycle(data, size).reshape(lengths))
+    cycled = _cycle(data, size)
+    return same_kind(source, cycled if len(lengths) == 1 else cycled.reshape(lengths))
 
 
 def _cycle(data: Data, size: int) -> Data:
     done = data.size
     if done == 1:
-        return data.repeat(size) if size <= 64 else np.full(size, data.ravel())
+        return data.repeat(size) if size <= MANY else np.full(size, data.ravel())
     if size <= SMALL:
         return data.reshape(1, -1).repeat(-(-size // done), 0).ravel()[:size]
     cycled = np.empty(size, data.dtype)
