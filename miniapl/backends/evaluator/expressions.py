@@ -5,10 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from miniapl.backends.evaluator.places import Places, indexed_member, notation, rescoped
+from miniapl.backends.evaluator.places import (
+    Places,
+    as_if_inner,
+    indexed_member,
+    notation,
+    rescoped,
+)
 from miniapl.compiler import ir
 from miniapl.compiler.bodies import script_body
-from miniapl.compiler.defined import Dfn, close
+from miniapl.compiler.defined import Dfn, Dop, close
 from miniapl.operators.trains import derived, make_train
 from miniapl.primitives.select.indexing import index
 from miniapl.runtime.arguments import string
@@ -103,7 +109,11 @@ class Evaluation(Places):
             return found
         if isinstance(scope, Visiting) and op.name in scope.brought:
             return qualified(scope.home.space, found)
-        return found if op.name in SPECIALS else rescoped(found, scope)
+        if op.name in SPECIALS:
+            return found
+        if self.frame.inline and isinstance(found, Dfn | Dop):
+            return as_if_inner(found, scope)
+        return rescoped(found, scope)
 
     def _setting(self, op: ir.Setting) -> Any:
         self.frame.pos = op.pos

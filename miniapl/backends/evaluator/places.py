@@ -6,6 +6,8 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from miniapl.compiler import ir
+from miniapl.compiler.bodies import dfn_body
+from miniapl.compiler.defined import Dfn, Dop, close
 from miniapl.errors import syntax_error
 from miniapl.operators.trains import mapped
 from miniapl.primitives.assign.selection import Step, assign_selection
@@ -151,6 +153,17 @@ def rescoped(function: Any, scope: Scope) -> Any:
         return part.given(scope=scope) if is_scoped else part
 
     return mapped(function, here)
+
+
+def as_if_inner(found: Dfn | Dop, scope: Scope) -> Dfn | Dop:
+    """In Dyalog, a global dfn that `⍎` names in a dfn sees the locals of that one."""
+    *callers, names = scope.chain()
+    is_global = found.scope.cells is names.cells and not getattr(found, "operands", None)
+    if not (callers and is_global):
+        return found
+    free = found.braces.mentions - dfn_body(found.braces).locals - set(SPECIALS)
+    sees = any(name in caller for caller in callers for name in free)
+    return close(found.braces, scope) if sees else found
 
 
 def notation(values: list[Value], mixed: bool, names: list[str] | None) -> Value:
