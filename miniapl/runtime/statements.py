@@ -14,13 +14,13 @@ from miniapl.runtime.dots import Qualified, qualified, unqualified
 from miniapl.runtime.namespaces import Namespace
 from miniapl.runtime.paths import namespace_named
 from miniapl.values.arrays import Array, Data, Value, first, items, vector
-from miniapl.values.functions import Entity
+from miniapl.values.functions import Derived, Entity, Function, Train
 
 _BLOCK = 4096  # items that a :For takes out at a time
 
 
 class GaveFunction(APLError):
-    """A tradfn or ⍎ gave a function. Only a statement that calls it directly can use that."""
+    """A tradfn or ⍎ gave a function. Only the statement that made the call can use that."""
 
     def __init__(self, maker: Any, entity: Entity) -> None:
         super().__init__(2, f"{maker.title()} gave a function, and an array is needed here")
@@ -28,8 +28,14 @@ class GaveFunction(APLError):
         self.entity = entity
 
     def is_from(self, called: Any) -> bool:
+        """Whether what the maker gave is the result of `called`, as in `⍎∘⌽` or a train."""
         maker = unqualified(called)
-        return maker is self.maker or bool(self.maker and called.name == self.maker.name == "⍎")
+        if maker is self.maker or (self.maker and called.name == self.maker.name == "⍎"):
+            return True
+        if isinstance(maker, Derived) and maker.operator.name in ("∘", "⍤"):
+            is_last = isinstance(maker.left, Function) and isinstance(maker.right, Function)
+            return is_last and self.is_from(maker.left)
+        return isinstance(maker, Train) and self.is_from(maker.middle)
 
     def claim(self, called: Any) -> Entity:
         """What was given, if `called` is the function that gave it."""
