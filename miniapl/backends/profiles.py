@@ -38,6 +38,7 @@ class Profile:
         self.origin = 0  # ⎕IO, when it was last evaluated
         self.scope: Scope | None = None  # where it is running, while it is being compiled
         self.kinds: dict[tuple[int, ir.Span], int] = {}  # by step and operation; see `seen`
+        self.settled: set[tuple[int, ir.Span]] = set()  # the operations that have run twice
         self.functions: dict[tuple[int, ir.Span], Any] = {}
         self.resolved: dict[int, ir.Resolved | None] = {}  # by step; None if it has changed
         self.failures: Counter[tuple[int, int]] = Counter()  # of guards, by step and place
@@ -58,8 +59,12 @@ class Profile:
         if type(value) in NOT_ARRAYS:
             self._observe_function(key, value)
             return
-        before = self.kinds.get(key, 0)
-        if (after := before | seen.kind_of(value)) != before:
+        before = after = self.kinds.get(key, 0)
+        if self.patience == 1 and key not in self.settled:
+            after = 0  # the first value is often unlike the rest, as when a total starts at 0
+            if before:
+                self.settled.add(key)
+        if (after := after | seen.kind_of(value)) != before:
             self.kinds[key], self.learnt = after, True
 
     def _observe_function(self, key: tuple[int, ir.Span], function: Any) -> None:

@@ -31,6 +31,7 @@ STATEMENTS = """s←X; u←X; s←S; u←S; v←9↑V; v←5↑V; v←{(9⌊≢�
     total+←S; list[I]←⌊S; long[I]←S; long,←S; long←¯1↓long; old←long; u←long⍳S; u←words⍳⊂T
     words,←⊂T; named←⌈/; named←+/÷≢; u←+/long×s+long; u←⊃long[⍋long]; v←v+v; v←⌽v; u←⊃m[I;]
     u←+/s u×u s; ⎕←'b'(≠⊆⊢)t; ⎕←(t≠'a')⊆t; u←∧/t∊'ab'; u←⊃⌽v; ⎕←v[K+⍳K]; ⎕←⍳K; ⎕←list[I I]
+    old←#.v; old←#.m; u←v[I]+m[I;I]; old←v←(S@I)v; old←#.(v); old←#⍎'v'; #.v[I]←S
     ⎕←table[I;]; u←⌊s÷u"""
 # Each of these is run too, so that no method for short vectors is left to chance.
 SHORT = """s⊣u; ∪v; v~2; ⍕K; ⎕UCS⊃t; ⍴v; K⍴'a'; (t≠'a')⊆⌽t; ∊l; ∊v v; v⍳K; K∊v; t∊'a'; K∊1 2; K⌽v

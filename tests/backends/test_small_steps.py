@@ -8,7 +8,7 @@ import pytest
 
 from miniapl import APLError, Workspace
 from miniapl.backends.evaluator import expressions
-from miniapl.backends.python import attempts, units, updates
+from miniapl.backends.python import attempts, units, updates, writer
 from miniapl.primitives.order import grade
 from miniapl.primitives.search import index_of, sets
 from miniapl.primitives.structure import shape
@@ -95,6 +95,22 @@ def test_an_update_seldom_needs_the_primitive(monkeypatch, start, body, result, 
     slow = calls(monkeypatch, updates, "update_cell")
     assert loop(start, body, result) == expected
     assert len(slow) < 200
+
+
+@pytest.mark.parametrize(
+    "between",
+    [
+        *["old←v", "old←#.v", "old←#.(v)", "old←#⍎'v'", "old←v←(i@1)v", "old←v 1", "old←⌽⌽v"],
+        *["#.v[2]←i", "#.v←⌽v", "v←⌽v", "v,←i", "v[3]←i÷2", "v[2 3 4]←i", "#.(v[2]+←1)"],
+        ":Trap 3 ⋄ old←v ⋄ v[i]←1 ⋄ :EndTrap",
+    ],
+)
+def test_a_loop_keeps_a_list_no_longer_than_it_may(monkeypatch, between):
+    kept = calls(monkeypatch, writer.Writer, "keeping")
+    body = f"v[0]+←1 ⋄ :If 0=7|i ⋄ {between} ⋄ :EndIf ⋄ v[0]+←v[2] ⋄ r+←v[3]+⊃∊old"
+    source = f"v←⍳99 ⋄ old r←0\n∇work;i\n:For i :In ⍳300\n{body}\n:EndFor\n∇\nwork ⋄ r v old"
+    assert Workspace().run(source) == Workspace(accelerate="off").run(source)
+    assert kept
 
 
 def test_names_listed_after_a_dot_are_compiled(monkeypatch):

@@ -9,6 +9,7 @@ from miniapl.backends import seen
 from miniapl.backends.python import vectors
 from miniapl.backends.python.atoms import Atom, is_a
 from miniapl.backends.python.stores import Stores
+from miniapl.backends.python.updates import LONGEST_QUEUE
 from miniapl.backends.python.writer import UNPLACED
 from miniapl.compiler import ir
 from miniapl.compiler.lower import is_harmless
@@ -22,7 +23,8 @@ from miniapl.runtime.registry import FUNCTIONS, OPERATORS
 from miniapl.values.functions import Derived, Role, role_of
 from miniapl.values.listed import SHORT
 
-Change = Callable[[str], None]  # writes the code that changes the array in a cell
+# Writes the code that changes the array in a cell. It gives True if it has seen to any kept lists.
+Change = Callable[[str], bool | None]
 
 _STORAGE = {seen.INTS: ("Ints", "i"), seen.FLOATS: ("Floats", "r"), seen.BOOLS: ("Bools", "b")}
 
@@ -143,6 +145,7 @@ class Assignments(Stores):
 
     def _change_cell(self, place: ir.Op, space: Atom | None, change: Change) -> str:
         """Gives the code for the cell."""
+        assert isinstance(place, (ir.Load, ir.Member))
         if isinstance(place, ir.Load):
             cell = self.cell(place.name)
             self.note_written(place.name)
@@ -153,7 +156,8 @@ class Assignments(Stores):
             self.path.cached.clear()
             self.path.written = None
         self.release()
-        change(cell)
+        if not change(cell) or isinstance(place, ir.Member):
+            self.drop_lists(place.name)
         return cell
 
     def _boxed(self, old: Atom, change: Change, name: str) -> Atom:
@@ -164,15 +168,20 @@ class Assignments(Stores):
             for key, each in self.path.names.items()
             if needed is None or key in needed or not _may_hold(each, old)
         }
-        self.line(f"box = box or blank(Cell); box.value = {self.made(old)}")
-        self.boxes = True
+        self._box(old)
         self.name(name, Atom("box.value"))
         self.release()
         change("box")
-        kinds = old.kinds & ~sum(seen.LENGTHS) | seen.FEW
-        found = self.assign("box.value; box.value = None", kinds)
+        found = self._unboxed(old.kinds & ~sum(seen.LENGTHS) | seen.FEW)
         self.path.names = {key: each for key, each in self.path.names.items() if key != name}
         return found
+
+    def _box(self, array: Atom) -> None:
+        self.line(f"box = box or blank(Cell); box.value = {self.made(array)}")
+        self.boxes = True
+
+    def _unboxed(self, kinds: int) -> Atom:
+        return self.assign("box.value; box.value = None", kinds)
 
     def _quick_change(self, op: ir.Update, atoms: dict[ir.Op | None, Atom]) -> Change | None:
         """How to change one item, to append or to drop, if that is what this does."""
@@ -233,15 +242,9 @@ class Assignments(Stores):
         converts = self.typed(item, type_).type != "f" and storage == "Floats"
         return storage, f"float({item.code})" if converts else item.code
 
-    def _either(self, cell: str, test: str, quickly: str, slowly: str, short: str = "") -> None:
-        """`short` is the storage of a vector that is worth copying here, if another holds it."""
+    def _either(self, cell: str, test: str, quickly: str, slowly: str) -> None:
         if test:
-            alone = f"getrefcount({cell}.value) == {ONE_HOLDER}"
-            self.line(f"if {test} and {alone}: {quickly}")
-        if test and short:
-            copy = f"{cell}.value = {short}(); {cell}.value.listed = l.copy()"
-            fits = f"len(l := {cell}.value.listed) <= {SHORT}"
-            self.line(f"elif {test} and {fits}: {copy}; {quickly}")
+            self.line(f"if {_alone(cell, test)}: {quickly}")
         self.line("else: " * bool(test) + slowly)
 
     def _putting(self, kinds: int, indices: list[Atom], f: Any, value: Atom) -> Change | None:
@@ -256,28 +259,38 @@ class Assignments(Stores):
             self.typed(value)
         places = [self.place_of(each) for each in indices]
 
-        def change(cell: str) -> None:
-            item, array = value.inside or value, f"{cell}.value"
+        def change(cell: str) -> bool:
+            item = value.inside or value
             if f is not None:
-                expected = seen.items_of(kinds)
-                if is_matrix:
-                    old = vectors.cell_of(self, array, places[0], places[1], expected)
-                else:
-                    old = vectors.item_of(self, Atom(array), places[0], expected)
+                old = vectors.item_in(self, cell, places, expected := seen.items_of(kinds))
                 item = self.boxed(self.primitive(f, old, item, expected))
-            storage, stored = self._stored(kinds, item)
-            where = "".join([f"[{each.code}]" for each in places])
-            test = storage and f"type({array}) is {'Rows' if is_matrix else storage}"
-            if storage and is_matrix:
-                test += f" and {array}.kind == {storage[0].lower()!r}"
-            quickly = f"{array}.{'rows' if is_matrix else 'listed'}{where} = {stored}"
-            given = ", ".join([each.code for each in places])
-            short = storage if seen.only(kinds, seen.SHORT_VECTOR) else ""
-            self._either(
-                cell, test, quickly, f"put_item({cell}, {self.made(item)}, {given})", short
-            )
+            return self._put(cell, kinds, item, [each.code for each in places])
 
         return change
+
+    def _put(self, cell: str, kinds: int, item: Atom, places: list[str]) -> bool:
+        storage, stored = self._stored(kinds, item)
+        slowly = f"put_item({cell}, {self.made(item)}, {', '.join(places)})"
+        if not storage:
+            self.line(slowly)
+            return False
+        array, store = f"{cell}.value", f"{''.join([f'[{each}]' for each in places])} = {stored}"
+        use, test = "listed", f"type({array}) is {storage}"
+        if len(places) == 2:
+            use, test = "rows", f"type({array}) is Rows and {array}.kind == {storage[0].lower()!r}"
+        if kept := self.keeping(cell, storage + use):
+            self.line(f"if {kept}: {kept}{store}")
+            self.line(f"elif {_alone(cell, test)}: {kept} = {array}.{use}; {kept}{store}")
+            with self.block("else:"):
+                self.line(slowly)
+                self.drop_lists(next(name for name, each in self.cells.items() if each == cell))
+            return True
+        self.line(f"if {_alone(cell, test)}: {array}.{use}{store}")
+        if seen.only(kinds, seen.SHORT_VECTOR):  # as when a caller still holds a short record
+            copy = f"l = l.copy(); l{store}; {array} = {storage}(); {array}.listed = l"
+            self.line(f"elif {test} and len(l := {array}.listed) <= {SHORT}: {copy}")
+        self.line(f"else: {slowly}")
+        return False
 
     def _putting_pair(self, kinds: int, where: Atom, value: Atom) -> Change | None:
         """`x[i j]←p q`, as in a swap."""
@@ -304,6 +317,8 @@ class Assignments(Stores):
             return lambda cell: self.line(f"append_item({cell}, {item})")
         storage, stored = self._stored(kinds, value)
         code = value.code if storage else stored
+        if kinds & seen.CHARS and self.kinds(value) & (seen.CHAR | seen.CHARS):
+            return lambda cell: self.line(f"append_text({cell}, {code})")
 
         def change(cell: str) -> None:
             test = storage and f"type({cell}.value) is {storage}"
@@ -315,13 +330,13 @@ class Assignments(Stores):
 
     def _dropping(self, kinds: int, count: Atom) -> Change:
         code, storage = self.made(count), _STORAGE.get(kinds & seen.ITEMS, ("", ""))[0]
-        is_last = storage and type(count.value) is int and count.value < 0
+        known = count.value if storage and type(count.value) is int else 0
 
         def change(cell: str) -> None:
-            test = f"type({cell}.value) is {storage}" if is_last else ""
-            self._either(
-                cell, test, f"del {cell}.value.listed[{code}:]", f"drop_from({cell}, {code})"
-            )
+            test, listed = f"type({cell}.value) is {storage}" * bool(known), f"{cell}.value.listed"
+            test += f" and len({listed}) <= {LONGEST_QUEUE}" * (known > 0)
+            quickly = f"del {listed}[{code}:]" if known < 0 else f"del {listed}[:{code}]"
+            self._either(cell, test, quickly, f"drop_from({cell}, {code})")
 
         return change
 
@@ -338,7 +353,7 @@ class Assignments(Stores):
             found = (op.left, [op.right], glyph) if glyph == "," else (w, [op.left], glyph)
         elif (at := _operands_of_at(op.function, op.left)) is not None:
             found = w, at, "@"
-        if found is None or not isinstance(found[0], (ir.Load, ir.Member)):
+        if found is None or (glyph and not isinstance(found[0], (ir.Load, ir.Member))):
             return None
         if glyph != "," and not all(is_harmless(each) for each in found[1]):
             return None
@@ -373,19 +388,31 @@ class Assignments(Stores):
         change = self._consumed(op.value, *found)
         space = self.operand(array.space) if isinstance(array, ir.Member) else None
         self.pos = op.value.pos
-        return self.assign(f"{self._change_cell(array, space, change)}.value", self.seen(op))
+        cell = self._change_cell(array, space, change)
+        self.drop_lists(shared=True)
+        return self.assign(f"{cell}.value", self.seen(op))
 
     def consuming(self, op: ir.Call) -> Atom | None:
         found = self._consumer(op)
-        if found is None or not isinstance(array := found[0], ir.Load):
+        if found is None or not all(map(is_harmless, found[1])):
             return None
-        if array.name not in self.path.names or not all(map(is_harmless, found[1])):
+        array, _, how = found
+        if isinstance(array, ir.Load) and array.name in self.path.names:  # noqa: SIM102
+            if is_last_use(self.body, self.at, self.statement, op, array.name):
+                change = self._consumed(op, *found)
+                made = self._boxed(self.path.names[array.name], change, array.name)
+                return made._replace(kinds=self.seen(op))
+        if how != "@" or not seen.only(self.seen(array), seen.SHORT_VECTOR):
             return None
-        if not is_last_use(self.body, self.at, self.statement, op, array.name):
-            return None
+        whole = self.operand(array)  # which stays as it is, since it is held here
         change = self._consumed(op, *found)
-        made = self._boxed(self.path.names[array.name], change, array.name)
-        return made._replace(kinds=self.seen(op))
+        self._box(whole)
+        change("box")
+        return self._unboxed(self.seen(op))
+
+
+def _alone(cell: str, test: str) -> str:
+    return f"{test} and getrefcount({cell}.value) == {ONE_HOLDER}"
 
 
 def _may_hold(holder: Atom, array: Atom) -> bool:

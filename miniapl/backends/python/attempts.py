@@ -32,7 +32,7 @@ Attempt = Callable[..., Value | None]
 
 ATTEMPTS: dict[str, tuple[Attempt, tuple[int, ...]]] = {}  # by phrase, with the kinds that suit it
 MOST_SHIFTED = 4 * SHORT  # items of a list that are copied, sooner than make it an array
-_MOST_TEXT = 1 << 14  # the same for characters, which are far quicker to copy
+MOST_TEXT = 1 << 14  # the same for characters, which are far quicker to copy
 BITS = frozenset((0, 1))
 _ITEM = seen.SCALAR | seen.SPACE | seen.ENCLOSED
 LISTS = seen.SHORT_VECTOR
@@ -115,7 +115,7 @@ def joined(a: Any, w: Any) -> Value | None:
         right, other = w if type(w) is str else [w], STORED_AS.get(type(w), "O")
     if left is None or right is None or not (left or right):
         return None
-    if len(left) + len(right) > (_MOST_TEXT if kind == other == "u" else MOST_SHIFTED):
+    if len(left) + len(right) > (MOST_TEXT if kind == other == "u" else MOST_SHIFTED):
         return None
     if kind != other or kind == "O":
         return few([*left, *right])
@@ -139,11 +139,11 @@ def _vector_items(value: Any) -> Any:
 
 @attempt_for("x↓y", seen.WHOLE, seen.VECTOR)
 def dropped(a: Value, w: Any) -> Value | None:
-    if type(w) is Array and w.kind == "u" and len(w.shape) == 1 and w.shape[0] <= _MOST_TEXT:
+    if type(w) is Array and w.kind == "u" and len(w.shape) == 1 and w.shape[0] <= MOST_TEXT:
         w.listed = w.listed or to_str(w)
     if type(a) is not int or (listed := _vector_items(w)) is None:
         return None
-    if len(listed) > (_MOST_TEXT if type(listed) is str else MOST_SHIFTED):
+    if len(listed) > (MOST_TEXT if type(listed) is str else MOST_SHIFTED):
         return None
     return part_of(w, listed[a:] if a >= 0 else listed[:a])
 

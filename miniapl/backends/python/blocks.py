@@ -50,6 +50,17 @@ class Blocks(Assignments):
         if self.looping:
             starts |= {at + 1 for at in range(len(self.steps) - 1) if self._needs_evaluator(at)}
         self.starts = {at: Path() for at in sorted(starts)}
+        loops = [range(*each) for each in self.loops.items()]
+        self.quiet = {at for loop in loops if not any(map(self._calls, loop)) for at in loop}
+
+    def _calls(self, at: int) -> bool:
+        """A guess at whether a step calls more than primitives."""
+        resolved = self.profile.resolved.get(at)
+        return resolved is not None and any(
+            isinstance(op, ir.Niladic)
+            or (isinstance(op, ir.Call) and type(op.function) is not ir.Const)
+            for op in walk(resolved.expression)
+        )
 
     def _successors(self, at: int) -> list[int]:
         step = self.steps[at]
@@ -60,12 +71,13 @@ class Blocks(Assignments):
         return marks if isinstance(step, (ir.Jump, ir.End, ir.Give)) else [*marks, at + 1]
 
     def _is_short(self, at: int) -> bool:
-        for place in range(at, min(at + _MOST_COPIED, len(self.steps))):
-            step = self.steps[place]
-            if isinstance(step, ir.End) or (isinstance(step, ir.Jump) and step.to.step <= place):
+        for _ in range(_MOST_COPIED):
+            step = self.steps[at]
+            if isinstance(step, ir.End) or (isinstance(step, ir.Jump) and step.to.step <= at):
                 return True
-            if not isinstance(step, (ir.Show, ir.Forget)):
+            if not isinstance(step, (ir.Show, ir.Forget, ir.Jump)):
                 break
+            at = step.to.step if isinstance(step, ir.Jump) else at + 1
         return False
 
     def _needs_evaluator(self, at: int) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 from miniapl.backends import seen
 from miniapl.backends.profiles import MANY
 from miniapl.backends.python import attempts, dotted, listwise, vectors
-from miniapl.backends.python.atoms import Atom
+from miniapl.backends.python.atoms import Atom, type_for
 from miniapl.backends.python.primitives import Primitives
 from miniapl.compiler import ir
 from miniapl.compiler.passes import improve
@@ -90,8 +90,10 @@ class Expressions(Primitives):
                 self.line(f"if {found.code} is None: {found.code} = {whole}")
                 return found
             case ir.Index(array, indices):
-                *subscripts, subject = self.each(op, [*indices[::-1], array], once=True)
-                return self._index(op, subject, subscripts[::-1])
+                subscripts = [each and self.operand(each, once=True) for each in indices[::-1]]
+                if item := self._kept_item(op, subscripts[::-1]):
+                    return item
+                return self._index(op, self.each(op, [array], once=True)[0], subscripts[::-1])
             case ir.Strand(parts):
                 atoms = tuple(self.each(op, parts[::-1])[::-1])
                 if len(atoms) <= vectors.MOST_UNMADE:
@@ -151,6 +153,8 @@ class Expressions(Primitives):
         if atom is None:
             if self.in_dfn and name[0] in "⍺⍵∇":
                 raise self.leave()
+            if op.role is Role.ARRAY:
+                self.drop_lists(name, shared=True)
             return self.read(op, f"{self.cell(name)}.value", name)
         if atom.role is not op.role:
             raise self.leave()
@@ -199,6 +203,7 @@ class Expressions(Primitives):
     def _member(self, op: ir.Member) -> Atom:
         space, name = self.each(op, [op.space])[0], self.constant(op.name).code
         if op.role is Role.ARRAY and op.name[0] != "#" and self.is_namespace(space):
+            self.drop_lists(op.name, shared=True)
             return self.read(op, f"{space.code}.cells[{name}].value")
         self.forget()  # it may be a property
         found = self.assign(f"member({self.made(space)}, {name})", self.seen(op))
@@ -215,6 +220,7 @@ class Expressions(Primitives):
             if (atom := self.path.names.get(name)) is None or atom.role is not Role.ARRAY:
                 raise self.leave()
             given.append(f"{self.constant(name).code}: {self.made(atom)}")
+        self.drop_lists()
         if phrase.assigns:
             self.release()
             self.forget()
@@ -233,6 +239,7 @@ class Expressions(Primitives):
         if primitive.name == "⍎" or (
             primitive.name == "⎕VGET" and seen.only(w.kinds, attempts.TEXT)
         ):
+            self.drop_lists()
             return self.assign(f"named({space.code}, {self.made(w)})", self.seen(op)), None
         given = f"{space.code}, {self.made(w)}"
         function = self.assign(
@@ -321,6 +328,22 @@ class Expressions(Primitives):
             self.push(op, atom)
             self.guard(f"{atom.code} is NO_RESULT or disturbed")
         return atom
+
+    def _kept_item(self, op: ir.Index, indices: list[Any]) -> Atom | None:
+        """One simple item of a named array in a quiet loop, without a hold on the array."""
+        array, kinds, self.pos = op.array, self.seen(op), op.pos
+        if self.at not in self.quiet or self.doubted or not isinstance(array, ir.Load):
+            return None
+        sizes = {1: seen.VECTOR, 2: seen.ITEMS | seen.MATRIX}.get(len(indices), 0)
+        if array.name[0] == "#" or not seen.only(self.seen(array), sizes & ~seen.BOXES):
+            return None
+        if not type_for(kinds) or not all(vectors.is_whole(self, e) for e in indices):
+            return None
+        self.ready(op)
+        places = [self.place_of(each) for each in indices]
+        found = vectors.item_in(self, self.cell(array.name), places, kinds)
+        self.typed(found)
+        return found
 
     def _index(self, op: ir.Index, array: Atom, indices: list[Atom | None]) -> Atom:
         kinds, index = self.seen(op), indices[0] if len(indices) == 1 else None

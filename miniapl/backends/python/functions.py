@@ -116,7 +116,7 @@ class _Function(Steps):
     def _assembled(self) -> Unit:
         if self.in_dfn and self.body.slots:
             self.opening.append(" = ".join([*[f"s{n}" for n in range(self.body.slots)], "None"]))
-        self.opening += ["box = None"] * self.boxes
+        self.opening += ["box = None"] * self.boxes + [self.dropping()]
         for braces, name in self.closures.items():
             if self.body.captured or self.looping:
                 self.opening.append(f"{name} = None")
@@ -141,7 +141,7 @@ class _Function(Steps):
         linked = ", ".join(["self", "space", *[each.split()[0] for each in self.outside]])
         foot = [
             *_indented(4, ["except BaseException as error:", f" at = recover(error, {linked})"]),
-            *_indented(4, ["else: continue", "if type(at) is not int:"]),
+            *_indented(4, ["else: continue", self.dropping(), "if type(at) is not int:"]),
             *_indented(5, self._hand_over()),
             *_indented(2, ["finally:", *_indented(1, self.closing)] if self.closing else []),
             " return run",
@@ -172,6 +172,10 @@ class _Function(Steps):
         """A line, with what could not be known until the whole body had been written."""
         if "ALERT" in code:  # only a function that calls others can go on for ever
             return code.replace("ALERT", "stale or state.poll" if self.calls else "stale")
+        if "DROP_LISTS" in code:
+            indent, _, rest = code.partition("DROP_LISTS ")
+            name, shared = rest.split()
+            return indent + self.dropping(self.constants[name], shared == "1")
         if "HAND_BACK" in code:
             start, _, call = code.partition("return HAND_BACK")
             kept = "kept = True; " * bool(self.body.captured)

@@ -197,6 +197,7 @@ class Steps(Blocks):
                 value = self.array(step)
         read = "" if step.read is statements.same else self.constant(step.read).code
         self.line(f"s{step.slot} = {read}({self.made(value)})")
+        self.path.filled.add(step.slot)
         return self.at + 1
 
     def _next(self, step: ir.Next) -> int:
@@ -214,6 +215,7 @@ class Steps(Blocks):
         """Assign to plain names, with no guard: the value could not be had again."""
         if isinstance(target, ir.Load):
             self.note_written(target.name)
+            self.drop_lists(target.name)
             return self.line(
                 f"{self.cell(target.name)}.value = {f'whole({value})' if is_tuple else value}"
             )
@@ -247,7 +249,8 @@ class Steps(Blocks):
             test = f"is_among({chosen}, {self.made(case)})"
         else:
             test = f"{self.constant(attempts.match).code}({chosen}, {self.made(case)})"
-        self.guard(f"{'state.dmx' if step.slot is None else chosen} is None")
+        if step.slot not in self.path.filled:  # as when → leads into the structure
+            self.guard(f"{'state.dmx' if step.slot is None else chosen} is None")
         self.branch(test, self.at + 1)
         return step.no.step
 

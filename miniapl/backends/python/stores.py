@@ -107,5 +107,6 @@ class Stores(Expressions):
     def _write_cell(self, name: str, value: Atom, code: str) -> None:
         self.line(f"{self.cell(name)}.value = {code}")
         self.note_written(name)
+        self.drop_lists(name)
         if self.fact(value) is not None:
             self.path.cached[name] = value

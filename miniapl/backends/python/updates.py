@@ -8,7 +8,7 @@ from __future__ import annotations
 from typing import Any
 
 from miniapl.backends.evaluator.places import update_cell
-from miniapl.backends.python.attempts import dropped, joined, places_in
+from miniapl.backends.python.attempts import MOST_TEXT, dropped, joined, places_in
 from miniapl.backends.python.items import Leave
 from miniapl.errors import TRAPPABLE
 from miniapl.operators.at import indices_at
@@ -30,6 +30,7 @@ from miniapl.values.listed import (
     Floats,
     Ints,
     Rows,
+    chars,
     copy_of_rows,
     few,
     ints,
@@ -40,7 +41,7 @@ from miniapl.values.listed import (
 
 _WRITABLE = frozenset((Ints, Floats, Bools, Boxes))
 _REFUSED = object()
-_LONGEST_QUEUE = 1 << 14  # items, up to which moving them all is as quick as a step in NumPy
+LONGEST_QUEUE = 1 << 14  # items, up to which moving them all is as quick as a step in NumPy
 
 
 def update(cell: Cell, path: Any, function: Any, value: Value) -> None:
@@ -245,6 +246,14 @@ def append_within(cell: Cell, place: int, value: Value) -> None:
     update(cell, [(FUNCTIONS["⊃"], place + settings().io)], FUNCTIONS[","], value)
 
 
+def append_text(cell: Cell, value: Any) -> None:
+    text = value if type(value) is str else listing(value)
+    if type(cell.value) is Chars and type(text) is str and len(cell.value.listed) < MOST_TEXT:
+        cell.value = chars(cell.value.listed + text)
+    else:
+        append_to(cell, value)
+
+
 def append_to(cell: Cell, value: Value) -> None:
     if not isinstance(value, Array):
         return append_item(cell, value)
@@ -264,7 +273,7 @@ def append_to(cell: Cell, value: Value) -> None:
 def drop_from(cell: Cell, count: Value) -> None:
     """`count↓vector`. Only the end of a very long list is quick to drop."""
     shape = _shape(cell)
-    is_queue = type(count) is int and len(shape) == 1 and 0 < count < shape[0] <= _LONGEST_QUEUE
+    is_queue = type(count) is int and len(shape) == 1 and 0 < count < shape[0] <= LONGEST_QUEUE
     if is_queue and type(cell.value) in _WRITABLE and holds_alone(cell):
         listed = cell.value.listed
         if cell.value.kind != "O" or isinstance(listed[-1], (Array, Ref)):

@@ -65,6 +65,19 @@ def cell_of(code: Scalars, matrix: str, row: Atom, column: Atom, kinds: int) -> 
     return code.assign(found, kinds)
 
 
+def item_in(code: Scalars, cell: str, places: list[Atom], kinds: int) -> Atom:
+    """An item of the vector or matrix in a cell, disclosed."""
+    array, use = f"{cell}.value", "listed" if len(places) == 1 else "rows"
+    listed = f"{array}.{use}"
+    if kept := code.keeping(cell, use):
+        listed = f"{kept} or ({kept} := {listed})"
+    if len(places) == 1:
+        return code.assign(f"({listed} or stepping({array}))[{places[0].code}]", kinds)
+    row, column = [each.code for each in places]
+    slowly = f"step_cell({array}, {row}, {column})"
+    return code.assign(f"{slowly} if (l := {listed}) is None else l[{row}][{column}]", kinds)
+
+
 def _disclosed(kinds: int) -> int:
     return kinds if seen.only(kinds, seen.SCALAR | seen.SPACE) else seen.ANYTHING
 
@@ -197,6 +210,15 @@ def _length(code: Scalars, w: Atom) -> Atom:
         return code.assign(f"len({known.code})", seen.INT, _LENGTH)
     length = f"{w.code}.shape[0] if (l := {code.listed_items(w.code)}) is None else len(l)"
     return code.assign(length, seen.INT, _LENGTH)
+
+
+@_case("⍴y")
+def _shape(code: Scalars, kinds: int, w: Atom) -> Atom | None:
+    if not w.code or not is_matrix(w):
+        return None
+    lengths = [code.holding(code.variable(), seen.INT, _LENGTH) for _ in range(2)]
+    code.line(f"{lengths[0].code}, {lengths[1].code} = {w.code}.shape")
+    return Atom("", kinds, items=tuple(lengths))
 
 
 @_case("≢¨y")

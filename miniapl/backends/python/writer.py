@@ -57,6 +57,7 @@ class Path:
         self.written: set[str] | None = set()  # the cells set in this block; None after any call
         self.lists: dict[str, Items] = {}  # those of the simple vectors in variables
         self.simple: set[str] = set()  # the variables with simple vectors that were made here
+        self.filled: set[int] = set()  # the slots that have been given a value
         self.held: set[str] = set()  # the variables that may keep an array alive
 
     def fork(self) -> Path:
@@ -81,6 +82,8 @@ class Writer:
         self.temps: dict[int, Atom] = {}
         self.early = Path()  # the cells and settings that this block read as it found them
         self.calls = False  # whether the code calls any but pure primitives
+        self.quiet: set[int] = set()  # the steps of loops that call nothing
+        self.kept: dict[str, set[str]] = {}  # by cell; see `keeping`
         self.trying = False  # whether a guard that fails here only gives up a quicker method
 
     # Text
@@ -261,6 +264,29 @@ class Writer:
         self.path.checked.clear()
         self.path.written = None
         self.calls = True
+        self.drop_lists()
+
+    # A quiet loop keeps the list of each array that it steps through in a variable. That is None
+    # until a step has found the list, and again after anything that may have made it wrong.
+
+    def keeping(self, cell: str, use: str) -> str:
+        """The variable for reading a cell's `listed` or `rows`, or for writing to some storage."""
+        if self.at not in self.quiet or cell not in self.cells.values():
+            return ""
+        self.kept.setdefault(cell, set()).add(use)
+        return f"{cell}_{use}"
+
+    def drop_lists(self, name: str = "*", shared: bool = False) -> None:
+        """The array of a name has changed; or it may now be `shared`, and so must not change."""
+        if self.quiet:
+            self.line(f"DROP_LISTS {self.constant(name).code} {int(shared)}")
+
+    def dropping(self, name: str = "*", shared: bool = False) -> str:
+        """The code for that, once all the variables are known."""
+        cells = [cell for each, cell in self.cells.items() if name in (each, "*")]
+        uses = [(cell, use) for cell in cells for use in sorted(self.kept.get(cell, ()))]
+        names = [f"{cell}_{use}" for cell, use in uses if not (shared and use.islower())]
+        return " = ".join([*names, "None"]) if names else ""
 
     # Making what has been put off
 
