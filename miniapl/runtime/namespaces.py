@@ -215,6 +215,8 @@ class Scope(MutableMapping[str, Entity]):
             return value_error("⍺ has no value: the function was called with no left argument")
         if name in SPECIALS:
             return syntax_error(f"{name} has no meaning outside a {'dop' if name[1:] else 'dfn'}")
+        if name.startswith(":"):  # an instance's code finds its base's constructor under one
+            return syntax_error(":Implements Constructor belongs in a function of a class")
         error = value_error(f"{name} has no value")
         tables = [scope.cells if scope.outer is None else list(scope) for scope in self.chain()]
         error.advise = lambda: _suggestion(name, tables)

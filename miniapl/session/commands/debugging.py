@@ -58,10 +58,11 @@ def state_indicator_with_names(rest: str) -> None:
 @command(")sic", "[N]")
 @command(")reset", "[N]")
 def reset(rest: str) -> None:
-    """Abandon every suspended function, or the latest N suspensions."""
+    """Abandon every suspended function, or the latest N suspensions, and clear ⎕DMX."""
     count, depth = _count(rest, ")reset"), len(debugger_of().suspensions)
     if count is not None and count < 0:
         raise domain_error(")reset cannot clear a negative number of suspensions")
+    session().dmx = None
     if depth and count != 0:
         raise Reset(max(depth - (count or depth), 0))
 

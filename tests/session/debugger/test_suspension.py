@@ -160,3 +160,7 @@ def test_python_never_waits():
     with pytest.raises(APLError, match=ERROR):
         workspace.run(LOOP + "total 0")
     assert workspace.run(")si\n)reset\n≢⎕LC") == "0\n"
+
+
+def test_reset_clears_the_last_diagnostic(typed):
+    assert typed("f←{÷⍵}\nf 0\n⎕DMX.EN\n)reset\n⎕DMX.EN") == [ERROR, "11", "0"]
