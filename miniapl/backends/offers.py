@@ -72,13 +72,13 @@ def _may_prefix(f: object) -> bool:
 
 # For each operator: a measure of its loop, and the least at which a batch usually wins.
 _WORTH: dict[type, tuple[Callable[[Any, Any, Any], int], int]] = {
-    Each: (_items, LEAST_ITEMS),
-    Outer: (_pairs, 32),
-    Inner: (_terms, 48),
-    Reduce: (_rows, 32),
+    Each: (_items, 96),
+    Outer: (_pairs, 96),
+    Inner: (_terms, 96),
+    Reduce: (_rows, 64),
     Scan: (_items, 100),
-    Rank: (_cells, 16),
-    Stencil: (_items, 24),
+    Rank: (_cells, 48),
+    Stencil: (_items, 48),
     Key: (_items, 300),
 }
 # The operators that may have native kernels, and a measure of their work.

@@ -81,7 +81,8 @@ def _real(value: float, precision: int) -> str:
     is_decimal = type(value) is DecimalFloat
     if precision < _SURE_DIGITS and not is_decimal:
         short = f"{value:.{precision + 1}g}"
-        if "e" not in short and short[-1] != "5":  # the common case, with no half to round
+        has_half = short[-1] == "5" and len(short) > precision
+        if "e" not in short and not has_half:  # the common case
             short = f"{value:.{precision}g}"
             if "e" not in short:
                 return short.replace("-", "¯")

@@ -37,7 +37,7 @@ def first_occurrences(keys: Data) -> Data:
         firsts: Data = table.compress(table < len(keys))
         firsts.sort()
         return firsts
-    return (_first_of_many(keys) == np.arange(len(keys))).nonzero()[0]
+    return np.equal(_first_of_many(keys), np.arange(len(keys))).nonzero()[0]  # type: ignore[no-any-return]
 
 
 def group_keys(keys: Data) -> tuple[Data, Data]:
@@ -59,6 +59,11 @@ def find_keys(keys: Data, sought: Data) -> Data:
     if len(sought) == 1:
         equal = keys == sought
         return np.array([place if equal[place := equal.argmax()] else len(keys)])
+    if _are_few_bytes(keys, sought):
+        table = np.empty(256, np.intp)
+        table.fill(len(keys))
+        table.put(keys[::-1], np.arange(len(keys) - 1, -1, -1))  # the last write stays
+        return table.take(sought)
     if span := _small_span(keys, sought, 1):
         return looked_up(_first_table(keys, *span), sought, span[0])
     return _find_among_many(keys, sought)
@@ -68,6 +73,10 @@ def has_keys(keys: Data, sought: Data) -> Data:
     """Whether each key sought is among the keys."""
     if len(keys) == 1:
         return sought == keys  # type: ignore[no-any-return]
+    if _are_few_bytes(keys, sought):
+        table = np.zeros(256, bool)
+        table.put(keys, True)
+        return table.take(sought)
     if len(keys) * sought.itemsize <= 16 and len(sought) > SMALL:
         found = np.zeros(len(sought), bool)
         for key in keys:
@@ -77,6 +86,11 @@ def has_keys(keys: Data, sought: Data) -> Data:
         low, high = span
         return looked_up(_noted(_mark, np.zeros(high - low + 1, bool), keys, low), sought, low)
     return _find_among_many(keys, sought) < len(keys)
+
+
+def _are_few_bytes(keys: Data, sought: Data) -> bool:
+    """Whether the keys can index a table as they are. Negative ones count from its end."""
+    return keys.itemsize == 1 and keys.dtype is sought.dtype and len(keys) + len(sought) <= SMALL
 
 
 def _small_span(keys: Data, sought: Data, allowance: int) -> tuple[int, int] | None:
@@ -203,7 +217,7 @@ def decoded(rows: Data, low: int, radix: int) -> Data:
     keys = np.zeros(len(rows), np.int64)
     if radix > 1 and rows.size <= SMALL:
         weights = radix ** np.arange(rows.shape[1] - 1, -1, -1, dtype=np.int64)
-        return np.subtract(rows, low, dtype=np.int64).dot(weights, keys)  # type: ignore[no-any-return]
+        return np.subtract(rows, low, dtype=np.int64).dot(weights, keys)
     for column in rows.T if radix > 1 else ():
         keys *= radix
         keys += np.subtract(column, low, dtype=np.int64)

@@ -220,8 +220,10 @@ def _join(a: Value, w: Value, shape: Shape) -> Value | None:
         if left.kind != right.kind:
             return None
         reserve((*shape, left.shape[-1] + right.shape[-1]))
-        sides = [np.broadcast_to(side.data, (*shape, side.shape[-1])) for side in (left, right)]
-        return split(Array(np.concatenate(sides, axis=-1)))
+        middle, dtype = left.shape[-1], np.promote_types(left.data.dtype, right.data.dtype)
+        rows = np.empty((*shape, middle + right.shape[-1]), dtype)
+        rows[..., :middle], rows[..., middle:] = left.data, right.data
+        return split(Array(rows))
     x, y = _as_pieces(left, shape[0]), _as_pieces(right, shape[0])
     return None if x.flat.kind != y.flat.kind or x.flat.kind == "c" else catenate_each(x, y)
 

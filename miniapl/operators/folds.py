@@ -175,7 +175,7 @@ def reduce_vector(glyph: str, w: Array) -> Value | None:
     if glyph == "+" and (data.itemsize < 8 or sum_bounds(w, length)):
         return sum(data.tolist()) if length <= _LISTED else int(np.add.reduce(data))
     if glyph == "×" and length <= _LISTED and abs(product := math.prod(data.tolist())) <= MAX_INT:
-        return product  # type: ignore[no-any-return]
+        return product
     return None
 
 

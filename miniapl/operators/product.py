@@ -256,6 +256,8 @@ def _small_product(f: Function, g: Function, a: Array, w: Array, is_dot: bool) -
             return None
         totals = x.astype(INT64, copy=False).dot(y)
         return Array(totals, (-reach, reach)) if totals.ndim else int(totals)
+    if a.kind == "b" == w.kind and f is FUNCTIONS["∨"] and g is FUNCTIONS["∧"]:
+        return from_data(x.dot(y))
     if "c" in (a.kind, w.kind):
         return None
     rows, axis = x[..., None] if y.ndim == 2 else x, x.ndim - 1

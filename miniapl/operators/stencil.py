@@ -47,7 +47,7 @@ class Span(NamedTuple):
     def padding(self) -> Data:
         """Each window's number of fills: positive before the data, negative after it."""
         starts = np.arange(self.windows) * min(self.step, self.length) - self.before
-        return np.where(starts < 0, -starts, np.minimum(0, self.length - starts - self.size))
+        return np.where(starts < 0, -starts, np.minimum(0, self.length - self.size - starts))
 
 
 @operator("⌺", "Stencil", example="({+/⍵}⌺3)1 2 3 4", aliases="window neighbours", dyadic=True)
@@ -61,12 +61,12 @@ class Stencil(OfFunction):
         given, shape = integers(self.right, "the right operand of ⌺"), shape_of(w)
         if given.ndim > 2:
             raise rank_error(f"the right operand of ⌺ has rank {given.ndim}; the most is 2")
-        rows = np.atleast_2d(given).tolist()
+        rows = given.tolist() if given.ndim == 2 else [given.ravel().tolist()]
         if len(rows) not in (1, 2):
             raise length_error("the right operand of ⌺ needs a row of sizes and a row of steps")
         if len(rows[0]) > len(shape):
             raise length_error(f"⌺ has {len(rows[0])} window sizes for rank {len(shape)}")
-        if (given < 1).any():
+        if any(each < 1 for row in rows for each in row):
             raise domain_error("the window sizes and steps of ⌺ must be positive")
         for size, length in zip(rows[0], shape, strict=False):
             if size > length + 1 > 1:

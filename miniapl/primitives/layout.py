@@ -34,7 +34,7 @@ from miniapl.values.arrays import (
 from miniapl.values.numbers import int_type
 from miniapl.values.packed import Packed, PackedGrid
 
-_FEWEST_PACKED = 48
+_FEWEST_PACKED = 24
 _BLANK = ord(" ")
 
 

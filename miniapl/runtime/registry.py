@@ -121,8 +121,9 @@ class Primitive(Function):
         return twin
 
     def with_axis(self, axis: Value) -> Function:
-        if any(form.axis for form in self.forms.values()):
-            return PrimitiveWithAxis(self, axis)
+        for form in self.forms.values():
+            if form.axis:
+                return PrimitiveWithAxis(self, axis)
         return super().with_axis(axis)
 
     def with_options(self, options: Value) -> Function:

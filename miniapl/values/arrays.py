@@ -406,9 +406,11 @@ def as_array(value: Value) -> Array:
 _shared = functools.lru_cache(maxsize=1024, typed=True)(as_array)
 
 
-def constant(value: Value) -> Array:
+def constant(value: Any) -> Array:
     """As `as_array`, but quicker, for a caller that will not change or keep the array."""
-    return _shared(value) if type(value) in _SHARED_TYPES else as_array(value)
+    if type(value) in _SHARED_TYPES:
+        return _shared(value)
+    return value if isinstance(value, Array) else as_array(value)
 
 
 _SHARED_TYPES = frozenset([bool, int, str])

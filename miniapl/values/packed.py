@@ -95,7 +95,7 @@ class PackedGrid(Unboxed):
 def offsets_of(lengths: Data) -> Data:
     """Where pieces of these lengths start, and then where the last one ends."""
     offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=offsets[1:])
+    lengths.cumsum(out=offsets[1:])
     return offsets
 
 

@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from miniapl import APLError, Workspace
+from miniapl.backends import offers
 from miniapl.backends.batch import budget, calls, chunks, drivers
 from miniapl.backends.batch.rules import indexing, recursion
 
@@ -24,6 +25,13 @@ square←{⍵×⍵} ⋄ twice←{⍺⍺ ⍺⍺ ⍵} ⋄ assert←{⍺←'no' ⋄
 def without_kernels(monkeypatch):
     """They would take some of the work from batches."""
     monkeypatch.setenv("MINIAPL_NATIVE", "off")
+
+
+@pytest.fixture(autouse=True)
+def smaller_batches(monkeypatch):
+    """So that the data here can be small, and the loops that check it quick."""
+    for operator, (measure, least) in offers._WORTH.items():
+        monkeypatch.setitem(offers._WORTH, operator, (measure, least // 3))
 
 
 class Watch:

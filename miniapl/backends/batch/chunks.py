@@ -5,8 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 
-import numpy as np
-
 from miniapl.backends.batch.batches import Batch, Dense, Lifted, cut
 from miniapl.backends.batch.budget import CHUNK, WIDEST, Decline, TooLarge, few
 from miniapl.backends.batch.calls import apply, one_by_one
@@ -78,7 +76,7 @@ def over_frame(
         data = view.data[start:stop]
         if view.kind == "O":
             return work(lanes, cells_of(as_array(like(view, data)), len(cell)), start, stop)
-        data = np.moveaxis(data, range(len(frame)), range(-len(frame), 0))
+        data = data.transpose(*range(len(frame), data.ndim), *range(len(frame)))
         cells = Dense(Array(data.reshape(*cell, lanes.count), view.bounds))
         return work(lanes, laid_out(cells), start, stop)
 

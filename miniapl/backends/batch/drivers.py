@@ -50,6 +50,7 @@ from miniapl.operators.rank import Rank, frame_of
 from miniapl.operators.reduce import Reduce, window_size, windows
 from miniapl.operators.scan import Scan
 from miniapl.operators.stencil import Stencil, window_view
+from miniapl.primitives.layout import to_last
 from miniapl.primitives.search.index_of import classify
 from miniapl.runtime.arguments import agreed_shape
 from miniapl.runtime.context import session, settings
@@ -240,8 +241,10 @@ def _stencil(derived: Stencil, _: None, w: Array) -> Value | None:
     paddings = [span.padding().astype(int_type(-span.size, span.size)) for span in spans]
 
     def work(lanes: Lanes, cells: Lifted, start: int, stop: int) -> Lifted:
-        grid = np.broadcast_arrays(*np.ix_(paddings[0][start:stop], *paddings[1:]))
-        left = Dense(Array(np.stack(grid).reshape(len(spans), -1)))
+        grid = np.empty((len(spans), stop - start, *frame[1:]), np.result_type(*paddings))
+        for axis, padding in enumerate([paddings[0][start:stop], *paddings[1:]]):
+            to_last(grid[axis], axis)[...] = padding
+        left = Dense(Array(grid.reshape(len(spans), -1)))
         return apply(lanes, derived.left, left, cells)
 
     return as_cells(over_frame(window_view(w, spans), frame, work), frame)

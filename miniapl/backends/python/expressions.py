@@ -362,9 +362,9 @@ class Expressions(Primitives):
         return self.by_case(case, [array, index], kinds, plain) if index and case else plain()
 
     def _shortcut(self, op: ir.Shortcut) -> Atom:
-        """The attempt, and then the plain calls, if an input has ever been large."""
+        """The attempt, and then the plain calls, if an input has ever been large enough."""
         kinds = [self.seen(e) for e in op.inputs if not isinstance(e, ir.Const)]
-        if not any(each & _LARGE and each != seen.ANYTHING for each in kinds):
+        if op.least > 1 and not any(each & _LARGE and each != seen.ANYTHING for each in kinds):
             return self.value(op.plain)
         inputs = [self.made(each) for each in self.each(op, op.inputs)]
         attempt = (

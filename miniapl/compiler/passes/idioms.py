@@ -21,6 +21,7 @@ from miniapl.primitives.order.grade import stable_order
 from miniapl.primitives.scalar.cases import fixed_point
 from miniapl.primitives.select.indexing import gather
 from miniapl.primitives.select.replicate import compress_data, mask_of, places_of
+from miniapl.primitives.structure.nest import is_nested
 from miniapl.runtime.context import settings
 from miniapl.runtime.registry import FUNCTIONS
 from miniapl.values.arrays import Array, Data, Value, as_array, item, tight_bounds
@@ -30,15 +31,15 @@ from miniapl.values.packed import Packed, offsets_of
 Attempt = Callable[..., Value | None]
 
 _IDIOMS: dict[str, Attempt] = {}
-_LEAST = 48  # items; smaller arrays are not worth an attempt
+_LEAST = 48  # items; smaller arrays are not worth an attempt, unless it is on their depth
 
 
 def recognise(op: ir.Op) -> ir.Op:
     """The expression, with a `Shortcut` round each idiom in it."""
     if isinstance(op, (ir.Call, ir.Index)):
         inputs: list[ir.Op] = []
-        if attempt := _IDIOMS.get(spelled(op, inputs)):
-            return shortcut(attempt, inputs, _LEAST, op)
+        if attempt := _IDIOMS.get(phrase := spelled(op, inputs)):
+            return shortcut(attempt, inputs, 1 if "≡" in phrase else _LEAST, op)
     return inside(op, recognise)
 
 
@@ -181,3 +182,21 @@ def _rows_without(x: Value, y: Value) -> Value | None:
 
 
 _idiom("(↓x)(~¨)y")(lambda x, y: _rows_without(y, x))
+
+
+# Depth
+
+
+def _depth_test(glyph: str) -> Attempt:
+    """All nested arrays compare alike with a small depth, so the top level settles it."""
+    compare = FUNCTIONS[glyph].dyad
+
+    def attempt(x: Value, y: Value) -> Value | None:
+        is_asked = type(x) is int and 0 <= x <= (2 if glyph in ">≤" else 1)
+        return compare(x, 2) if is_asked and isinstance(y, Array) and is_nested(y) else None
+
+    return attempt
+
+
+for _phrase in "x=≡y", "x≠≡y", *[f"x{_glyph}|≡y" for _glyph in "=≠<≥>≤"]:
+    _idiom(_phrase)(_depth_test(_phrase[1]))

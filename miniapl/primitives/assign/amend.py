@@ -38,6 +38,7 @@ from miniapl.values.arrays import (
     Shape,
     Value,
     as_array,
+    constant,
     enclose,
     items,
     like,
@@ -137,7 +138,7 @@ def _replace_item(array: Array, place: int, value: Value, owned: bool) -> Value:
 
 def conform(value: Value, shape: Shape) -> Array:
     """The items to assign to a selection of this shape: a vector, or a scalar for them all."""
-    new = as_array(value)
+    new = constant(value)
     if new.shape == shape and len(shape) < 2:
         return new
     if new.size == 1:

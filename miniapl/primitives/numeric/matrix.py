@@ -6,6 +6,8 @@ notices only exact singularity, so a few extra right-hand sides measure how near
 
 from __future__ import annotations
 
+import functools
+
 import numpy as np
 
 from miniapl.errors import APLError, domain_error, length_error, rank_error
@@ -51,6 +53,16 @@ def _scales(matrix: Data, axis: int) -> Data:
     return scales
 
 
+@functools.lru_cache(maxsize=16)
+def _probes(rows: int) -> Data:
+    return np.sin(np.arange(1.0, rows * _PROBES + 1) ** 2).reshape(rows, _PROBES)
+
+
+def _largest(data: Data) -> float:
+    sizes = np.abs(data)
+    return float(sizes.item(sizes.argmax()))
+
+
 def _solve(matrix: Data, sides: Data | None) -> Data:
     """The least-squares solution. No `sides` stands for the identity matrix."""
     if matrix.dtype == object:
@@ -67,18 +79,18 @@ def _solve(matrix: Data, sides: Data | None) -> Data:
     column_scales = _scales(matrix, 0)
     matrix = matrix * column_scales
     if sides is not None and rows > columns >= sides.shape[1]:  # Q itself is not needed
-        factor = np.asarray(np.linalg.qr(np.hstack((matrix, sides)), "r"))[:columns]
-        matrix, sides = factor[:, :columns], factor[:, columns:]
+        factor = np.linalg.qr(np.concatenate((matrix, sides), 1), "raw")[0].T[:columns]
+        places = np.arange(columns)
+        matrix, sides = factor[:, :columns] * (places[:, None] <= places), factor[:, columns:]
     elif sides is None or rows > columns:
         q, matrix = np.linalg.qr(matrix)
         sides = q.conj().T if sides is None else matrix_product(q.conj().T, sides)
-    probes = np.sin(np.arange(1.0, columns * _PROBES + 1) ** 2).reshape(columns, _PROBES)
     try:
-        solved = np.linalg.solve(matrix, np.hstack((probes, sides)))
+        solved = np.linalg.solve(matrix, np.concatenate((_probes(columns), sides), 1))
     except np.linalg.LinAlgError:
         raise _singular() from None
-    growth = np.abs(solved[:, :_PROBES]).max() * np.abs(matrix).max()
-    if not np.isfinite(solved).all() or growth > _MOST_GROWTH:
+    growth = _largest(solved[:, :_PROBES]) * _largest(matrix)
+    if np.count_nonzero(np.isfinite(solved)) < solved.size or growth > _MOST_GROWTH:
         raise _singular()
     scaled: Data = solved[:, _PROBES:] * column_scales.T
     return scaled

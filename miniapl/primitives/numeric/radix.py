@@ -13,11 +13,13 @@ import numpy as np
 
 from miniapl.errors import domain_error, length_error
 from miniapl.kernels.blocks import BLOCK
+from miniapl.primitives.layout import from_last
 from miniapl.primitives.numeric import decimals
 from miniapl.primitives.scalar.cases import magnitude_of
 from miniapl.runtime.limits import reserve
 from miniapl.runtime.registry import FUNCTIONS, dyad
 from miniapl.values.arrays import (
+    SMALL,
     Array,
     Data,
     Value,
@@ -30,6 +32,8 @@ from miniapl.values.arrays import (
     vector,
 )
 from miniapl.values.numbers import MAX_INT, int_type, number
+
+_MOST_AT_ONCE = 1024  # digits, up to which dividing for each beats a pass for each place
 
 
 def numeric(value: Value, glyph: str) -> Array:
@@ -113,15 +117,24 @@ def decode(a: Value, w: Value) -> Value:
     if 0 in lengths or not count:
         return Array(np.zeros(lengths, np.int8), (0, 0))
     limit = _largest_value(radices, digits, count)
+    if limit and len(x) == 1 and len(y) == 2 and y[0] == count and digits.size <= SMALL:
+        return Array(_weights(radices, count).dot(digits.data), (-limit, limit))
     storage = _inexact_type(radices, digits) if limit is None else int_type(-limit, limit)
-    scales = radices.data.reshape(x + (1,) * (len(y) - 1)).astype(storage)
-    scales, terms = np.moveaxis(scales, len(x) - 1, 0), digits.data.reshape(y)
+    scales = from_last(radices.data.reshape(x).astype(storage), 0)
+    scales, terms = scales.reshape(scales.shape + (1,) * (len(y) - 1)), digits.data.reshape(y)
     total = np.zeros(lengths, storage)
     for place in range(count):
         if place:
             total *= scales[place % x[-1]]
         total += terms[place % y[0]]
     return from_data(total, None if limit is None else (-limit, limit))
+
+
+def _weights(radices: Array, count: int) -> Data:
+    """What each of so many digits is worth. Any that wraps round can only belong to zeros."""
+    weights = np.empty(count, np.int64)
+    weights[-1], weights[:-1] = 1, radices.data[1:] if radices.size > 1 else radices.data
+    return np.multiply.accumulate(weights[::-1])[::-1]
 
 
 def _sum(digits: Array) -> Value:
@@ -137,11 +150,14 @@ def _decode_one(radices: list[Any], digits: list[Any], count: int) -> Value:
         digits *= count
     total: Any = 0
     for radix, digit in zip(radices, digits, strict=True):
+        if type(total) is not int:
+            total = total * radix + digit
+            continue
         total *= radix
-        if type(total) is int and not -MAX_INT <= total <= MAX_INT:  # rounded as arrays round it
+        if type(total) is int and abs(total) > MAX_INT:  # rounded as arrays round it
             total = float(total)
         total += digit
-        if type(total) is int and not -MAX_INT <= total <= MAX_INT:
+        if type(total) is int and abs(total) > MAX_INT:
             total = float(total)
     return number(total)
 
@@ -189,6 +205,10 @@ def encode(a: Value, w: Value) -> Value:
             bounds = (0, high - 1)
             digit_storage = int_type(*bounds)
     reserve(lengths, digit_storage.itemsize)
+    is_small = len(radices.shape) == 1 == len(numbers.shape) and math.prod(lengths) <= _MOST_AT_ONCE
+    if bounds and is_small and math.prod(radices.data.tolist()) <= MAX_INT:
+        carried = numbers.data // _weights(radices, lengths[0])[:, None]
+        return Array((carried % radices.data[:, None]).astype(digit_storage), bounds)
     count = radices.shape[0] if radices.shape else 1
     rows = radices.data.reshape(count, -1, 1).astype(storage)
     digits = np.empty((count, rows.shape[1], numbers.size), digit_storage)

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 
@@ -19,14 +19,21 @@ from miniapl.primitives.search.keys import cell_keys
 from miniapl.primitives.search.match import matches
 from miniapl.runtime.context import settings
 from miniapl.runtime.registry import dyad
-from miniapl.values.arrays import Array, Data, Value, as_array, from_data, objects
+from miniapl.values.arrays import Array, Data, Value, as_array, from_data, objects, shape_of, to_str
 
+_MOST_SEARCHED = 512  # characters, which Python searches as quickly as NumPy
 _PASSES = 200  # over the whole array, after which shortening the pattern is cheaper
 
 
 @dyad("⍷", "Find", example="'an'⍷'banana'", aliases="substring occurrences search")
 def find(a: Value, w: Value) -> Value:
     """1 at each place in Y where a copy of X begins."""
+    if _is_short_text(a) and _is_short_text(w):
+        part, whole, place = to_str(a), to_str(w), -1
+        marks = np.zeros(len(whole), bool)
+        while (place := whole.find(part, place + 1)) >= 0:
+            marks[place] = True
+        return Array(marks, (0, 1))
     if isinstance(w, Array) and (listed := short_list(w)) and (sought := short_list(a)):
         length = len(sought)
         starts = [listed[place : place + length] == sought for place in range(len(listed))]
@@ -42,6 +49,11 @@ def find(a: Value, w: Value) -> Value:
             x, y, equal = _comparable(pattern, array)
             _strike_out(corners, x.reshape(block), y.reshape(found.shape), equal)
     return from_data(found.reshape(array.shape), (0, 1))
+
+
+def _is_short_text(value: Value) -> TypeGuard[Array]:
+    is_text = isinstance(value, Array) and value.kind == "u" and len(value.shape) == 1
+    return is_text and 0 < shape_of(value)[0] <= _MOST_SEARCHED
 
 
 def _comparable(pattern: Array, array: Array) -> tuple[Data, Data, Callable[[Data, Data], Any]]:

@@ -39,10 +39,11 @@ from miniapl.values.arrays import (
     shape_of,
     to_str,
 )
-from miniapl.values.numbers import EXACT_INT, INT8, int_type
+from miniapl.values.numbers import EXACT_INT, INT8, int_type, tolerantly_equal
 from miniapl.values.packed import Packed
 
-_MOST_SCANNED = 32  # items in a list
+_MOST_SCANNED = 64  # items in a list
+_MOST_FLOATS_SCANNED = 300
 _MOST_PAIRS_AT_ONCE = 4096  # of simple items, which NumPy compares all at once
 _MOST_PAIRS_SCANNED = 500  # which `list.index` compares
 _MOST_PAIRS_MATCHED = 24  # which `matches` compares one by one
@@ -75,6 +76,21 @@ def short_list(value: Value, most: int = _MOST_SCANNED) -> list[Any] | None:
     return None
 
 
+def _place_among_floats(within: Value, sought: Value) -> int | None:
+    """Where one real number first is in a small vector of floats, from 0; or else its length."""
+    if not (isinstance(within, Array) and within.kind == "f" and type(sought) in (int, float)):
+        return None
+    if len(within.shape) != 1 or within.shape[0] > _MOST_FLOATS_SCANNED:
+        return None
+    assert isinstance(sought, (int, float))
+    tolerance, listed = settings().ct, within.listed or within.data.tolist()
+    low, high = sought - (reach := 2 * tolerance * abs(sought)), sought + reach
+    for each in listed:
+        if low <= each <= high and tolerantly_equal(each, sought, tolerance):
+            return listed.index(each)  # type: ignore[no-any-return]
+    return len(listed)
+
+
 def frame_of(a: Value, w: Value, glyph: str) -> Shape:
     """The shape of `w` without the trailing axes that make a major cell of `a`."""
     left, right = shape_of(a), shape_of(w)
@@ -98,9 +114,12 @@ def index_of(a: Value, w: Value) -> Value:
     """Where each cell of Y first occurs in X, or one past the end if it does not."""
     origin = settings().io
     if (known := look_up(a, w)) is not None:
-        return from_items([place + origin for place in known], shape_of(w))
-    if (row := place_of_row(a, w)) is not None:
-        return row + origin
+        return from_items([each + origin for each in known], shape_of(w))
+    if isinstance(w, Array):
+        if (row := place_of_row(a, w)) is not None:
+            return row + origin
+    elif (place := _place_among_floats(a, w)) is not None:
+        return place + origin
     if isinstance(a, Array) and (listed := short_list(a)) is not None:
         sought, end = short_list(w), len(listed) + origin
         if sought is not None and not isinstance(w, Array):
@@ -129,6 +148,8 @@ def member(a: Value, w: Value) -> Value:
         present = set(listed)
         return Array(np.array([each in present for each in sought], bool), (0, 1))
     if not shape_of(a):
+        if (at := _place_among_floats(w, a)) is not None:
+            return at < shape_of(w)[0]
         return bool(membership(constant(a), constant(w))[0])
     return Array(membership(as_array(a), constant(w)).reshape(shape_of(a)), (0, 1))
 
@@ -257,7 +278,8 @@ def _table_keys(table: Array) -> Data | None:
 def distinct_cells(array: Array) -> Data:
     """The position of each major cell that matches none kept before it, from 0."""
     if (listed := short_list(array)) is not None:
-        return np.array([listed.index(each) for each in dict.fromkeys(listed)], np.intp)
+        firsts = dict(zip(reversed(listed), range(len(listed) - 1, -1, -1), strict=True))
+        return np.array(sorted(firsts.values()), np.intp)
     return first_occurrences(_major_keys(array))
 
 

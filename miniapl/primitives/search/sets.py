@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from itertools import filterfalse
+from typing import Any
 
 import numpy as np
 
@@ -21,6 +22,14 @@ from miniapl.values.arrays import (
     text,
     vector,
 )
+
+_MOST_LISTED = 200  # items, of which a dict finds the distinct ones as quickly as NumPy
+
+
+def _of_items(source: Array, kept: list[Any]) -> Array:
+    if source.kind == "u":
+        return text("".join(kept))
+    return Array(np.array(kept, source.data.dtype), source.bounds)
 
 
 def _with_cells(value: Value) -> Array:
@@ -42,8 +51,8 @@ def _vector(value: Value, side: str, glyph: str) -> Array:
 def unique(w: Value) -> Value:
     """The major cells of Y, without repeats."""
     array = _with_cells(w)
-    if array.kind != "u" and (listed := short_list(array)) is not None:
-        return Array(np.array(list(dict.fromkeys(listed)), array.data.dtype), array.bounds)
+    if (listed := short_list(array, _MOST_LISTED)) is not None:
+        return _of_items(array, list(dict.fromkeys(listed)))
     return gather(array, distinct_cells(array))
 
 
@@ -81,10 +90,8 @@ def _filter(a: Value, w: Value, wanted: bool, glyph: str) -> Value:
         absent = shape_of(w)[0]
         return gather(a, np.flatnonzero([(place < absent) == wanted for place in known]))
     if isinstance(a, Array) and (listed := short_list(a)) and (others := short_list(w)) is not None:
-        kept = list((filter if wanted else filterfalse)(set(others).__contains__, listed))
-        if a.kind == "u":
-            return text("".join(kept))
-        return Array(np.array(kept, a.data.dtype), a.bounds)
+        keep = filter if wanted else filterfalse
+        return _of_items(a, list(keep(set(others).__contains__, listed)))
     array = _vector(a, "left", glyph)
     found = membership(array, constant(w))
     return gather(array, (found if wanted else ~found).nonzero()[0])

@@ -30,6 +30,7 @@ from miniapl.values.arrays import (
     text,
     to_str,
 )
+from miniapl.values.listed import chars
 from miniapl.values.numbers import EXACT_INT
 from miniapl.values.packed import Packed, offsets_of, runs
 
@@ -44,7 +45,7 @@ def format_array(array: Value) -> Value:
             return array
         if isinstance(array, Namespace) and array.display_form is not None:
             return array.display_form
-        return text(scalar_text(array, settings().pp))
+        return chars(scalar_text(array, settings().pp))
     if array.kind == "u":
         return array
     if array.kind != "O" or not array.size or is_decimal(array):
@@ -106,6 +107,10 @@ def _is_linear(array: Array, seen: set[int]) -> bool:
 @dyad("⍕", "Format by Specification", example="7 2⍕○1 10", aliases="thorn round decimals")
 def format_by_specification(specification: Value, numbers: Value) -> Value:
     """Y as characters, where X is the decimal places, or a width and places for each column."""
+    if isinstance(numbers, (int, float)):
+        ((width, places),) = _widths_and_places(specification, 1)
+        reserve_text(1, max(width, abs(places)) + 1)
+        return chars(_column([numbers], width, places)[0])
     array = as_array(numbers)
     if array.kind not in "bif" and array.size and not is_decimal(array):
         raise domain_error("the right argument of dyadic ⍕ must be simple real numbers")
@@ -132,8 +137,10 @@ def _widths_and_places(specification: Value, columns: int) -> list[tuple[int, in
             f"the left argument of ⍕ has {len(listed)} items; it needs 1, "
             f"or pairs that repeat to cover {columns} columns"
         )
-    if any(width < 0 for width in listed[::2]):
+    if listed and min(listed[::2]) < 0:
         raise domain_error("a width in the left argument of ⍕ cannot be negative")
+    if len(listed) == 2 and columns == 1:
+        return [(listed[0], listed[1])]
     reserve_text(columns, 0)
     pairs = list(zip(listed[::2], listed[1::2], strict=True))
     return pairs * (columns // (len(pairs) or 1))

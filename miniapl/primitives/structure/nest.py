@@ -108,14 +108,17 @@ def enclose(w: Value, axis: Value | None = None) -> Value:
     return _enclose_axes(w, axes_of(axis, len(shape_of(w))))
 
 
-def _is_nested(w: Array) -> bool:
+def is_nested(w: Array) -> bool:
     if w.kind != "O":
         return False
     if type(w) is Packed:  # like the next case, this needs no list of the items
         return True
     if type(w) is Array and 0 not in w.shape and isinstance(item(w, 0), Array):
         return True
-    return any(isinstance(each, Array) for each in _contents(w))
+    for each in w.listed or _contents(w):  # noqa: SIM110 (`any` is slower)
+        if isinstance(each, Array):
+            return True
+    return False
 
 
 def _contents(w: Array) -> list[Value]:
@@ -126,7 +129,7 @@ def _contents(w: Array) -> list[Value]:
 @monad("⊆", "Nest", example="⊆'stone'", aliases="enclose-if-simple")
 def nest(w: Value) -> Value:
     """Y enclosed if it is simple, and unchanged if it is already nested."""
-    return w if not isinstance(w, Array) or _is_nested(w) else arrays.enclose(w)
+    return w if not isinstance(w, Array) or is_nested(w) else arrays.enclose(w)
 
 
 @monad(
