@@ -17,6 +17,7 @@ WriteMode: TypeAlias = Literal["create", "replace", "append"]
 
 BINARY = getattr(os, "O_BINARY", 0)  # or Windows would translate line endings
 HELD_OPEN: set[int] = set()  # the descriptors of tied files
+_PIECE = 1 << 16
 
 
 @contextmanager
@@ -36,8 +37,12 @@ def file_errors(name: str, action: str) -> Iterator[None]:
 
 def read_file(name: str) -> bytes:
     with file_errors(name, "read"), open(name, "rb") as file:
-        reserve([os.fstat(file.fileno()).st_size], 4)
-        return file.read()
+        reserve([size := os.fstat(file.fileno()).st_size], 4)
+        pieces = [file.read(size)]
+        while piece := file.read(_PIECE):  # a pipe or a device gives no size, and may never end
+            reserve([size := size + len(piece)], 4)
+            pieces.append(piece)
+        return b"".join(pieces)
 
 
 def write_file(name: str, data: Bytes, mode: WriteMode) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from miniapl import APLError
+from miniapl import APLError, Workspace
 
 OLD = b"tea,3\n" * 10
 
@@ -59,3 +59,12 @@ def test_redirected_output_is_kept_in_order(tmp_path, target):
         source = f"'first' ⋄ 'middle'⎕NPUT{target} ⋄ 'last'"
         subprocess.run([sys.executable, "-m", "miniapl", "-e", source], stdout=log, check=True)
     assert (tmp_path / "log").read_text().split() == ["first", "middle", "last"]
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/zero"), reason="it needs a file with no end")
+@pytest.mark.parametrize(
+    "source", ["⎕NGET'/dev/zero'", "⎕CSV'/dev/zero'", "⎕FIX'file:///dev/zero'"]
+)
+def test_a_file_with_no_end_stops_at_the_ceiling(source):
+    with pytest.raises(APLError, match=r"WS FULL: .* one array may take 1\.0 MiB"):
+        Workspace(max_bytes=1 << 20).run(source)
