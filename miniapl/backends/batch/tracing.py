@@ -59,7 +59,10 @@ class _StandIn(Dense):
 
 def scalars(value: Lifted) -> Array:
     """A scalar for each lane, as a kernel takes it."""
-    return value.array if isinstance(value, Dense) else constant(value)
+    if isinstance(value, Dense):
+        return value.array
+    assert not isinstance(value, Batch)
+    return constant(value)
 
 
 def pointwise(kernel: Kernel, *arguments: Lifted) -> Dense:

@@ -24,7 +24,7 @@ from miniapl.backends.batch.calls import apply, rule
 from miniapl.backends.batch.joining import join
 from miniapl.backends.batch.lanes import Lanes
 from miniapl.backends.batch.packing import as_items, lanewise, nested, parts_of
-from miniapl.backends.batch.tracing import pointwise
+from miniapl.backends.batch.tracing import pointwise, scalars
 from miniapl.operators.operands import scalar_form
 from miniapl.runtime.arguments import agreed_shape
 from miniapl.runtime.registry import FUNCTIONS, Primitive
@@ -107,7 +107,7 @@ def beside(value: Lifted, vectors: Ragged) -> Array | None:
         return None
     if isinstance(value, Dense):
         return Array(np.repeat(value.array.data, vectors.lengths), value.array.bounds)
-    return constant(value)
+    return scalars(value)
 
 
 def _item_by_item(kernel: Callable[[Array], Value], w: Lifted) -> Lifted | None:
