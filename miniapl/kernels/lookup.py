@@ -37,7 +37,7 @@ def first_occurrences(keys: Data) -> Data:
         firsts: Data = table.compress(table < len(keys))
         firsts.sort()
         return firsts
-    return np.equal(_first_of_many(keys), np.arange(len(keys))).nonzero()[0]  # type: ignore[no-any-return]
+    return np.equal(_first_of_many(keys), np.arange(len(keys))).nonzero()[0]
 
 
 def group_keys(keys: Data) -> tuple[Data, Data]:
@@ -48,7 +48,7 @@ def group_keys(keys: Data) -> tuple[Data, Data]:
         table[_slots(keys.take(firsts), span[0])] = np.arange(len(firsts))
         return looked_up(table, keys, span[0]).astype(np.intp), firsts.astype(np.intp)
     earliest = _first_of_many(keys)
-    firsts = np.flatnonzero(earliest == np.arange(len(keys), dtype=earliest.dtype))
+    firsts = (earliest == np.arange(len(keys), dtype=earliest.dtype)).nonzero()[0]
     groups = np.empty(len(keys), np.intp)
     groups[firsts] = np.arange(len(firsts))
     return groups.take(earliest), firsts

@@ -20,6 +20,7 @@ from miniapl.values.arrays import (
     Shape,
     Value,
     as_array,
+    constant,
     first,
     result,
     shape_of,
@@ -55,11 +56,11 @@ class At(Derived):
         array, new = as_array(w), self.left
         mask = booleans(chosen, "the result of the right operand of @")
         _check_shape("the mask", mask.shape, "the argument", array.shape)
-        places = np.flatnonzero(mask)
+        places = mask.ravel().nonzero()[0]
         if isinstance(new, Function):
             old = gather(as_array(ravel(array)), places)
             new = result(new.monad(old) if a is None else new.dyad(a, old))
-        values = as_array(new)
+        values = constant(new)
         if values.size != 1:
             _check_shape("the replacement", values.shape, "the selection", places.shape)
         if not len(places):

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from miniapl.kernels.natively import LARGE, natively
-from miniapl.primitives.layout import to_last
+from miniapl.primitives.layout import along, to_last
 from miniapl.primitives.select.replicate import mask_of
 from miniapl.runtime.context import in_decimal
 from miniapl.values.arrays import (
@@ -191,7 +191,9 @@ def reduce_flat(glyph: str, w: Array, axis: int) -> Value | None:
         return products(_along, w, axis)
     if glyph == "-":
         signed = alternated(w, axis)
-        return _sum(Array(np.flip(signed.data, axis), signed.bounds), axis)  # from the right
+        return _sum(
+            Array(signed.data[along(axis, slice(None, None, -1))], signed.bounds), axis
+        )  # from the right
     bits = mask_of(w) if glyph in BOOLEAN else None
     if bits is not None:
         return from_data(_reduce_booleans(glyph, bits, axis))

@@ -31,9 +31,11 @@ from miniapl.values.arrays import (
     text,
     vector,
 )
+from miniapl.values.listed import LISTED, Rows
 from miniapl.values.numbers import int_type
 from miniapl.values.packed import Packed, PackedGrid
 
+PLAIN = LISTED | {Array, Rows}  # the storage whose `data` can be read without unpacking anything
 _FEWEST_PACKED = 24
 _BLANK = ord(" ")
 

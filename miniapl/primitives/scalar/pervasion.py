@@ -25,6 +25,7 @@ import numpy as np
 from miniapl.errors import APLError, domain_error, length_error, rank_error
 from miniapl.kernels.blocks import Flat
 from miniapl.kernels.natively import natively
+from miniapl.primitives.layout import PLAIN
 from miniapl.primitives.scalar.cases import with_complex
 from miniapl.primitives.scalar.decimals import TESTS, Decimals, decimal_kernel, decimal_scalars
 from miniapl.primitives.scalar.pervade_packed import FEWEST_VECTORS, apply_packed
@@ -55,7 +56,6 @@ from miniapl.values.arrays import (
     shape_of,
 )
 from miniapl.values.decimals import DecimalFloat, to_binary
-from miniapl.values.listed import LISTED
 
 REAL, NUMERIC, SIMPLE = "bif", "bifc", "bifcu"  # the kinds of array that a kernel takes
 _SCALAR_TYPES = {"b": bool, "i": int, "f": float, "c": complex, "u": str}
@@ -64,8 +64,6 @@ _KERNEL_ITEMS = 1 << 18  # from which one function is offered to native code
 _REAL_TOLERANCE = 1e-14
 
 _Known = dict[tuple[Value, ...], Value]
-
-_PLAIN = LISTED | {Array}  # reading the data of a Packed would unpack it
 
 
 class ScalarFunction:
@@ -278,7 +276,7 @@ def _monad_entry(function: ScalarFunction) -> Callable[..., Value]:
             return function.twin.entry(w)
         if type(w) in types:
             return scalars(w)
-        if type(w) in _PLAIN and w.kind in kinds and (size := w.data.size):
+        if type(w) in PLAIN and w.kind in kinds and (size := w.data.size):
             return kernel(w) if size < _KERNEL_ITEMS else function.offered(size, w)
         return function.pervade([w], {})
 
@@ -295,9 +293,9 @@ def _dyad_entry(function: ScalarFunction) -> Callable[..., Value]:
             return function.twin.entry(a, w, axis)
         if axis is not None:
             return _along_axes(function, a, w, axis)
-        if type(a) in _PLAIN:
+        if type(a) in PLAIN:
             if a.kind in kinds and (size := a.data.size):
-                if type(w) in _PLAIN:
+                if type(w) in PLAIN:
                     if w.kind in kinds and a.shape == w.shape:
                         if size >= _KERNEL_ITEMS:
                             return function.offered(size, a, w)
@@ -309,7 +307,7 @@ def _dyad_entry(function: ScalarFunction) -> Callable[..., Value]:
         elif type(a) in types:
             if type(w) in types:
                 return scalars(a, w)
-            if type(w) in _PLAIN and w.kind in kinds and (size := w.data.size):
+            if type(w) in PLAIN and w.kind in kinds and (size := w.data.size):
                 if size >= _KERNEL_ITEMS:
                     return function.offered(size, a, w)
                 return kernel(constant(a), w)

@@ -1,12 +1,13 @@
 """Index-of and membership, and the grouping of equal cells that unique and key rely on.
 
-A few characters or integers are searched as Python lists. A few cells of any other kind are
+A few characters, integers or words are searched as Python lists. A few cells of any other kind are
 compared with every cell. Otherwise cells become integer keys (`keys.py`) for `lookup.py`.
 """
 
 from __future__ import annotations
 
 import math
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -39,13 +40,13 @@ from miniapl.values.arrays import (
     shape_of,
     to_str,
 )
-from miniapl.values.numbers import EXACT_INT, INT8, int_type, tolerantly_equal
+from miniapl.values.numbers import EXACT_INT, int_type, tolerantly_equal
 from miniapl.values.packed import Packed
 
 _MOST_SCANNED = 64  # items in a list
+_MOST_WORDS = 100
 _MOST_FLOATS_SCANNED = 300
 _MOST_PAIRS_AT_ONCE = 4096  # of simple items, which NumPy compares all at once
-_MOST_PAIRS_SCANNED = 500  # which `list.index` compares
 _MOST_PAIRS_MATCHED = 24  # which `matches` compares one by one
 
 
@@ -74,6 +75,29 @@ def short_list(value: Value, most: int = _MOST_SCANNED) -> list[Any] | None:
     elif isinstance(value, str):
         return [value]
     return None
+
+
+def short_keys(value: Value) -> list[Any] | None:
+    """The same, or else a key for each of a few words. It is a tuple, to equal no character."""
+    if not isinstance(value, Array) or value.kind != "O":
+        return short_list(value)
+    if len(value.shape) != 1 or not 0 < value.shape[0] <= _MOST_WORDS:
+        return None
+    if isinstance(value, Packed):
+        if value.flat.kind != "u":
+            return None
+        whole = to_str(value.flat)
+        return [(whole[start:end],) for start, end in pairwise(value.offsets.tolist())]
+    keys = []
+    for each in items(value):
+        if not isinstance(each, Array) or each.kind != "u" or len(each.shape) != 1:
+            return None
+        keys.append((each.listed or to_str(each),))
+    return keys
+
+
+def _first_places(keys: list[Any], origin: int = 0) -> dict[Any, int]:
+    return dict(zip(reversed(keys), range(len(keys) + origin - 1, origin - 1, -1), strict=True))
 
 
 def _place_among_floats(within: Value, sought: Value) -> int | None:
@@ -120,13 +144,14 @@ def index_of(a: Value, w: Value) -> Value:
             return row + origin
     elif (place := _place_among_floats(a, w)) is not None:
         return place + origin
-    if isinstance(a, Array) and (listed := short_list(a)) is not None:
-        sought, end = short_list(w), len(listed) + origin
-        if sought is not None and not isinstance(w, Array):
-            return listed.index(sought[0]) + origin if sought[0] in listed else end
-        if sought is not None and end * len(sought) <= _MOST_PAIRS_SCANNED:
-            places = [listed.index(each) + origin if each in listed else end for each in sought]
-            return Array(np.array(places, INT8), (0, end))
+    if isinstance(a, Array) and (sought := short_keys(w)) and (listed := short_keys(a)):
+        end = len(listed) + origin
+        if not isinstance(w, Array):
+            return listed.index(w) + origin if w in listed else end
+        places = _first_places(listed, origin)
+        return Array(
+            np.array([places.get(each, end) for each in sought], int_type(0, end)), (0, end)
+        )
     frame = frame_of(a, w, "⍳")
     within = as_array(a)
     count = within.shape[0]
@@ -142,7 +167,7 @@ def member(a: Value, w: Value) -> Value:
     """1 for each item of X that occurs in Y."""
     if isinstance(w, Array) and (known := look_up(w, a)) is not None:
         return from_items([place < w.shape[0] for place in known], shape_of(a))
-    if (sought := short_list(a)) is not None and (listed := short_list(w)) is not None:
+    if (sought := short_keys(a)) is not None and (listed := short_keys(w)) is not None:
         if not isinstance(a, Array):
             return a in listed
         present = set(listed)
@@ -277,16 +302,15 @@ def _table_keys(table: Array) -> Data | None:
 
 def distinct_cells(array: Array) -> Data:
     """The position of each major cell that matches none kept before it, from 0."""
-    if (listed := short_list(array)) is not None:
-        firsts = dict(zip(reversed(listed), range(len(listed) - 1, -1, -1), strict=True))
-        return np.array(sorted(firsts.values()), np.intp)
+    if (listed := short_keys(array)) is not None:
+        return np.array(sorted(_first_places(listed).values()), np.intp)
     return first_occurrences(_major_keys(array))
 
 
 def classify(w: Value) -> tuple[Data, Data]:
     """The group of each major cell, and each group's first cell, in order of appearance from 0."""
-    if (listed := short_list(w)) is not None:
+    if (listed := short_keys(w)) is not None:
         group_of = {each: group for group, each in enumerate(dict.fromkeys(listed))}
         groups = np.array([group_of[each] for each in listed], np.intp)
-        return groups, np.array([listed.index(each) for each in group_of], np.intp)
+        return groups, np.array(sorted(_first_places(listed).values()), np.intp)
     return group_keys(_major_keys(as_array(w)))

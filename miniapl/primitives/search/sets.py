@@ -9,13 +9,14 @@ import numpy as np
 
 from miniapl.errors import rank_error
 from miniapl.primitives.hashed import look_up
-from miniapl.primitives.search.index_of import distinct_cells, membership, short_list
+from miniapl.primitives.search.index_of import distinct_cells, member, membership, short_list
 from miniapl.primitives.select.indexing import gather
 from miniapl.runtime.registry import FUNCTIONS, dyad, monad
 from miniapl.values.arrays import (
     ZILDE,
     Array,
     Value,
+    as_array,
     constant,
     items,
     shape_of,
@@ -93,5 +94,5 @@ def _filter(a: Value, w: Value, wanted: bool, glyph: str) -> Value:
         keep = filter if wanted else filterfalse
         return _of_items(a, list(keep(set(others).__contains__, listed)))
     array = _vector(a, "left", glyph)
-    found = membership(array, constant(w))
+    found = as_array(member(array, w)).data if array.kind == "O" else membership(array, constant(w))
     return gather(array, (found if wanted else ~found).nonzero()[0])

@@ -38,8 +38,8 @@ def number_keys(numbers: Data, tolerance: float) -> tuple[Data, bool]:
     if not tolerance:
         return keys, True
     ordered = np.sort(keys)  # by sign and then magnitude, which keeps neighbours together
-    steps = np.diff(ordered)
-    if not ((steps > 0) & (steps <= int(tolerance * 2**54) + 1)).any():
+    steps = ordered[1:] - ordered[:-1]
+    if not np.count_nonzero((steps > 0) & (steps <= int(tolerance * 2**54) + 1)):
         return keys, True
     distinct = ordered[np.append(True, steps != 0)]
     values = distinct.view(np.float64)

@@ -106,7 +106,7 @@ def chosen(index: Array, shape: Shape) -> Data | None:
     """The places in ravel order that a nested index chooses, or None if it reaches deeper."""
     rank = len(shape)
     if pieces := packed_if_many(index):
-        if (pieces.lengths() != rank).any() or pieces.flat.kind == "u":
+        if np.count_nonzero(pieces.lengths() != rank) or pieces.flat.kind == "u":
             return None
         table = integers(pieces.flat, "indices")
     else:
@@ -114,16 +114,16 @@ def chosen(index: Array, shape: Shape) -> Data | None:
         for row in rows:
             if not isinstance(row, Array) or row.shape != (rank,) or row.kind not in "bif":
                 return None
-        if len(rows) < 8:
+        if len(rows) < 4:
             return np.array([locate(row, shape) for row in rows], np.intp)
         table = integers(Array(np.concatenate([row.data for row in rows])), "indices")
-    places = np.zeros(index.size, np.intp)
+    if not rank:
+        return np.zeros(index.size, np.intp)
+    table = table.reshape(-1, rank)
     try:
-        for axis, length in enumerate(shape):
-            places *= length
-            places += positions(Array(table[axis::rank]), length)
-    except APLError:
-        for row in table.reshape(-1, rank):  # to name the first bad index, however they are stored
+        columns = np.subtract(table.T, settings().io, dtype=np.intp)
+        return np.asarray(np.ravel_multi_index(columns, shape))
+    except ValueError:
+        for row in table:  # to name the first bad index, however they are stored
             locate(Array(row), shape)
         raise
-    return places

@@ -6,11 +6,14 @@ positions of the ones, a block at a time. Other counts repeat, and fills are wri
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from miniapl.errors import domain_error, length_error, rank_error
 from miniapl.kernels.natively import LARGE, natively
 from miniapl.primitives.layout import (
+    PLAIN,
     along,
     as_vector,
     blank,
@@ -126,9 +129,9 @@ def _are_few(counts: Array) -> bool:
     return low >= 0 and high <= _MOST_UNCHECKED
 
 
-def _replicate(a: Value, w: Value, axis: Value | None, default: int) -> Value:
-    if type(w) is Array and axis is None and len(w.shape) == 1 and w.shape[0] < SMALL:
-        if type(a) is Array:
+def _replicate(a: Value, w: Any, axis: Value | None, default: int) -> Value:
+    if type(w) in PLAIN and axis is None and len(w.shape) == 1 and w.shape[0] < SMALL:
+        if isinstance(a, Array):
             if a.kind == "b" and a.shape == w.shape:
                 return same_kind(w, w.data[a.data])
             if a.kind == "i" and a.shape == w.shape and _are_few(a):
@@ -171,8 +174,10 @@ def _expand(a: Value, w: Value, axis: Value | None, default: int) -> Value:
     wanted, length = np.count_nonzero(fed), array.shape[k]
     if length not in (1, wanted):
         raise length_error(f"left has {wanted} positive items, right has {length} along that axis")
-    if mask_of(a) is not None:
-        return _spaced(array, np.ones(len(fed), np.int8), fed, k)
+    if mask_of(a) is not None and wanted and 0 not in array.shape:
+        data = fills(array, resized(array.shape, k, len(fed)))
+        data[along(k, fed.nonzero()[0])] = array.data
+        return with_fills(array, data)
     return _spaced(array, np.maximum(np.abs(counts.astype(np.int64)), 1), fed, k)
 
 

@@ -72,11 +72,13 @@ def where(w: Value) -> Value:
     reserve([len(places), rank + 1])
     longest = max(array.shape, default=0)
     table = np.empty((len(places), rank), int_type(0, longest))
-    for axis in reversed(range(rank)):
+    for axis in range(rank - 1, 0, -1):
         outer = places // array.shape[axis]  # far quicker than NumPy's remainder
         table[:, axis] = places - outer * array.shape[axis]
         places = outer
-    table += origin
+    table[:, :1] = places[:, None]
+    if origin:
+        table += origin
     return Packed(Array(table.ravel(), (0, longest)), np.arange(len(table) + 1) * rank)
 
 
@@ -88,6 +90,6 @@ def _repeated(array: Array) -> Data:
     if low < 0:
         raise domain_error("the argument of ⍸ cannot be negative")
     if high <= 1:
-        return np.flatnonzero(counts != 0)
+        return places_of(counts != 0)
     reserve([int(counts.sum(dtype=np.float64))])
     return np.arange(len(counts), dtype=int_type(0, len(counts))).repeat(counts)

@@ -32,6 +32,7 @@ from miniapl.runtime.limits import BOXED_BYTES, reserve
 from miniapl.runtime.registry import monad
 from miniapl.values import arrays
 from miniapl.values.arrays import (
+    SMALL,
     Array,
     Data,
     Ref,
@@ -45,6 +46,8 @@ from miniapl.values.arrays import (
     items,
     prototype,
     shape_of,
+    text,
+    to_str,
     type_of,
     vector,
 )
@@ -245,6 +248,11 @@ def assemble(cells: list[Value], frame: Shape) -> Value:
     if len(shapes) == 1 and storage in _LISTED_NUMBERS and {*map(type, parts)} == {storage}:
         reserve(lengths)
         return arranged(part_of(parts[0], [x for each in parts for x in each.listed]), lengths)
+    are_few_rows = len(common_shape) == 1 and len(parts) * common_shape[0] <= SMALL
+    if are_few_rows and {each.kind for each in parts} == {"u"}:
+        reserve(lengths, 1)
+        rows = [to_str(each).ljust(common_shape[0]) for each in parts]
+        return arranged(text("".join(rows)), lengths)
     reserve(lengths, parts[0].data.itemsize)
     if 0 in lengths:
         return empty(lengths, prototype(parts[0]))
