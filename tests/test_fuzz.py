@@ -46,13 +46,15 @@ def overdue(*_):
 
 
 def long_run(fuzzer, seconds, first):
-    """Print the input of the first case that shows each kind of fault."""
+    """Print the input of the first case that shows each kind of fault. SIGTERM ends the run."""
     import resource
 
     resource.setrlimit(resource.RLIMIT_AS, (MOST_BYTES, MOST_BYTES))
     signal.signal(signal.SIGPROF, overdue)
     seed, accepted, faults, notes = first, 0, set(), []
-    while seed == first or time.process_time() < seconds:
+    stopped = []
+    signal.signal(signal.SIGTERM, lambda *_: stopped.append(True))
+    while seed == first or not (stopped or time.process_time() > seconds):
         notes.clear()
         if (seed - first) % 20 == 1:  # or each full collection would walk all that is imported
             gc.collect()
