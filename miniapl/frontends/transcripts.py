@@ -205,7 +205,9 @@ class Reader:
         before = list(itertools.takewhile(bool, (self.lines[i] for i in reversed(so_far))))
         here = list(itertools.takewhile(bool, self.lines[at : at + len(before) + 1]))
         here = [line for line in here if _indent(line) != self.prompt]
-        if not before or len(here) != len(before) or is_prose(self.lines[at]):
+        if all(map(_DATA.fullmatch, before)):  # the next plane would be numbers too
+            return False
+        if len(here) != len(before) or is_prose(self.lines[at]):
             return False
         return max(map(len, here)) == max(map(len, before))
 

@@ -78,6 +78,11 @@ def test_a_brace_that_never_closes_is_not_read_again_at_every_line(monkeypatch):
     assert len("".join(read)) < 3 * len("\n".join(lines))
 
 
+def test_text_is_no_further_plane_of_numbers():
+    assert verdicts("      1 2\n1 2\n\n---\n") == [True]
+    assert verdicts("      'abc'\nabc\n\ndef\n") == [False]
+
+
 def test_an_essay_passes(capsys):
     Path("a.txt").write_text(ESSAY, "utf-8")
     assert main(["check", "a.txt"]) == 0
