@@ -117,13 +117,13 @@ def chosen(index: Array, shape: Shape) -> Data | None:
         if len(rows) < 4:
             return np.array([locate(row, shape) for row in rows], np.intp)
         table = integers(Array(np.concatenate([row.data for row in rows])), "indices")
-    if not rank:
-        return np.zeros(index.size, np.intp)
-    table = table.reshape(-1, rank)
+    places = np.zeros(index.size, np.intp)
     try:
-        columns = np.subtract(table.T, settings().io, dtype=np.intp)
-        return np.asarray(np.ravel_multi_index(columns, shape))
-    except ValueError:
-        for row in table:  # to name the first bad index, however they are stored
+        for axis, length in enumerate(shape):
+            places *= length
+            places += positions(Array(table[axis::rank]), length)
+    except APLError:
+        for row in table.reshape(-1, rank):  # to name the first bad index, however they are stored
             locate(Array(row), shape)
         raise
+    return places
