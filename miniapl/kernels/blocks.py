@@ -13,7 +13,7 @@ import numpy as np
 
 from miniapl.values.arrays import Array, Data, Shape
 
-BLOCK = 1 << 15  # items
+BLOCK = 1 << 15  # items at a time, so that temporaries stay in the cache
 
 Flat = Callable[..., Array]
 

@@ -11,6 +11,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from miniapl.kernels.blocks import BLOCK
 from miniapl.kernels.natively import LARGE, natively
 from miniapl.kernels.tables import looked_up
 from miniapl.values.arrays import SMALL, Data, extremes
@@ -19,7 +20,6 @@ from miniapl.values.numbers import int_type
 _MOST_IN_DICT = 300  # keys, up to which a dict is quicker than hashing them all at once
 _FEWEST_TABLED = 24  # keys, from which a table is quicker than a dict
 _SMALL_TABLE = 1024  # slots
-_BLOCK = 1 << 15  # keys at a time, so that temporaries stay in the cache
 _MULTIPLIER = 0x9E3779B97F4A7C15  # 2*64 divided by the golden ratio
 
 
@@ -115,8 +115,8 @@ def _noted(note: Callable[[Data, Data, int], Data], table: Data, keys: Data, low
 
 
 def _mark(table: Data, keys: Data, low: int) -> Data:
-    for start in range(0, len(keys), _BLOCK):
-        table[_slots(keys[start : start + _BLOCK], low)] = True
+    for start in range(0, len(keys), BLOCK):
+        table[_slots(keys[start : start + BLOCK], low)] = True
     return table
 
 
@@ -124,17 +124,17 @@ def _first_table(keys: Data, low: int, high: int) -> Data:
     count = len(keys)
     table = np.empty(high - low + 1, int_type(0, count + 1))
     table.fill(count)
-    if count > 4 * _BLOCK > 16 * len(table):  # the first block may well hold every key
-        early = _first_table(keys[:_BLOCK], low, high)
-        if early[1:-1].max() < _BLOCK:
-            np.copyto(table, early, where=early < _BLOCK)
+    if count > 4 * BLOCK > 16 * len(table):  # the first block may well hold every key
+        early = _first_table(keys[:BLOCK], low, high)
+        if early[1:-1].max() < BLOCK:
+            np.copyto(table, early, where=early < BLOCK)
             return table
     return _noted(_place, table, keys, low)
 
 
 def _place(table: Data, keys: Data, low: int) -> Data:
-    for start in reversed(range(0, len(keys), _BLOCK)):  # backwards, because the last write stays
-        block = keys[start : start + _BLOCK][::-1]
+    for start in reversed(range(0, len(keys), BLOCK)):  # backwards, because the last write stays
+        block = keys[start : start + BLOCK][::-1]
         places = np.arange(start + len(block) - 1, start - 1, -1, dtype=table.dtype)
         table[_slots(block, low)] = places
     return table

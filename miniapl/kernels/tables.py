@@ -7,11 +7,10 @@ import functools
 import numpy as np
 
 from miniapl.errors import APLError
-from miniapl.kernels.blocks import Flat
+from miniapl.kernels.blocks import BLOCK, Flat
 from miniapl.kernels.natively import LARGE, natively
 from miniapl.values.arrays import Array, Data, tight_bounds
 
-_BLOCK = 1 << 15  # places at a time, so that they are still in the cache once widened
 _MANY = 4096  # items
 _REUSED = 8  # times that each entry is read on average, from which a table pays
 
@@ -25,15 +24,15 @@ def looked_up(table: Data, places: Data, low: int = 0) -> Data:
 
 
 def _in_blocks(table: Data, places: Data, low: int) -> Data:
-    if places.size <= _BLOCK:
+    if places.size <= BLOCK:
         return table.take(np.subtract(places, low, dtype=np.intp) if low else places, mode="clip")
     if not table.flags.c_contiguous:  # or `take` would copy it for every block
         table = table.copy()
     found, flat = np.empty(places.size, table.dtype), places.ravel()
-    for start in range(0, len(flat), _BLOCK):
-        block = flat[start : start + _BLOCK]
+    for start in range(0, len(flat), BLOCK):
+        block = flat[start : start + BLOCK]
         slots = np.subtract(block, low, dtype=np.intp) if low else block
-        table.take(slots, out=found[start : start + _BLOCK], mode="clip")
+        table.take(slots, out=found[start : start + BLOCK], mode="clip")
     return found.reshape(places.shape)
 
 

@@ -7,15 +7,15 @@ import itertools
 import numpy as np
 
 from miniapl.errors import length_error, rank_error
+from miniapl.kernels.sorting import stable_order
 from miniapl.operators.operands import OfFunction, offer
 from miniapl.operators.rank import each_cell, fill_cell, no_cells
 from miniapl.primitives.layout import cut
-from miniapl.primitives.order.grade import stable_order
 from miniapl.primitives.search.index_of import classify, short_list
 from miniapl.primitives.select.indexing import gather
 from miniapl.primitives.structure.nest import cells
+from miniapl.primitives.structure.shape import index_generator
 from miniapl.primitives.tabular import FEWEST_TABULAR, Tabular
-from miniapl.runtime.context import settings
 from miniapl.runtime.limits import reserve
 from miniapl.runtime.registry import operator
 from miniapl.values.arrays import Array, Data, Value, as_array, items, like
@@ -88,10 +88,8 @@ def _with_cells(value: Value, what: str) -> Array:
 
 
 def positions(count: int) -> Array:
-    """⍳count, which is what monadic f⌸ groups."""
-    origin = settings().io
-    bounds = (origin, origin + count)
-    return Array(np.arange(*bounds, dtype=int_type(*bounds)), bounds)
+    """What monadic f⌸ groups."""
+    return as_array(index_generator(count))
 
 
 def grouped(group_of: Data, count: int) -> tuple[Data, Data]:

@@ -38,6 +38,7 @@ from miniapl.operators.reduce import fold_items, identities, reduce_directly, ro
 from miniapl.primitives.scalar.cases import magnitude_of
 from miniapl.primitives.scalar.comparison import equal_data
 from miniapl.primitives.select.replicate import mask_of
+from miniapl.primitives.structure.catenate import concatenated
 from miniapl.primitives.structure.nest import split
 from miniapl.runtime.arguments import describe
 from miniapl.runtime.context import in_decimal, session
@@ -50,7 +51,6 @@ from miniapl.values.arrays import (
     Value,
     as_array,
     bounds_of,
-    common,
     empty,
     first,
     from_data,
@@ -313,9 +313,5 @@ def _by_blocks(f: Function, g: Callable[..., Array], rows: Array, columns: Array
         for top in range(0, height, down):
             terms = g(Array(rows.data[top : top + down, :, None], x_bounds), y)
             blocks.append(as_array(_reduced(f, terms, 1)))
-        strips.append(_stacked(blocks, 0))
-    return _stacked(strips, 1)
-
-
-def _stacked(parts: list[Array], axis: int) -> Array:
-    return parts[0] if len(parts) == 1 else Array(np.concatenate(common(parts), axis))
+        strips.append(concatenated(blocks))
+    return strips[0] if len(strips) == 1 else concatenated(strips, 1)

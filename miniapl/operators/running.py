@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from miniapl.kernels.natively import natively
+from miniapl.kernels.sorting import fixed_point
 from miniapl.operators.folds import (
     BOOLEAN,
     EXTREMES,
@@ -27,7 +28,6 @@ from miniapl.operators.folds import (
     sum_bounds,
 )
 from miniapl.primitives.layout import from_last, to_last
-from miniapl.primitives.scalar.cases import fixed_point
 from miniapl.primitives.select.replicate import mask_of
 from miniapl.runtime.context import in_decimal
 from miniapl.values.arrays import Array, Data, Value, bounds_of, from_data

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import miniapl.operators  # noqa: F401
 from miniapl import APLError, Workspace
-from miniapl.primitives.scalar.cases import fixed_point
+from miniapl.kernels.sorting import fixed_point
 from miniapl.primitives.search.match import matches
 from miniapl.runtime.registry import FUNCTIONS, OPERATORS
 from miniapl.runtime.sessions import Session

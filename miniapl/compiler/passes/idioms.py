@@ -16,9 +16,8 @@ from numpy.typing import DTypeLike
 from miniapl.compiler import ir
 from miniapl.compiler.passes.rewriting import inside, shortcut, spelled
 from miniapl.kernels.cores import sort_in_place
+from miniapl.kernels.sorting import fixed_point, stable_order
 from miniapl.primitives.layout import cut, packed_slice
-from miniapl.primitives.order.grade import stable_order
-from miniapl.primitives.scalar.cases import fixed_point
 from miniapl.primitives.select.indexing import gather
 from miniapl.primitives.select.replicate import compress_data, mask_of, places_of
 from miniapl.primitives.structure.nest import is_nested

@@ -1,10 +1,7 @@
 """Grade and interval index.
 
 Each major cell becomes one key that sorts as the cell does: a number if it fits in one, or else a
-string of bytes. A stable sort is slow, so a long grade packs each key with its position and sorts
-those plainly. A key too wide for that gives up its low bits, and a stable pass mends the order.
-Interval index compares with each of a few edges, reads a table if they are close integers, and
-otherwise bisects.
+string of bytes. `kernels/sorting.py` orders and searches those keys.
 """
 
 from __future__ import annotations
@@ -16,12 +13,16 @@ from bisect import bisect_right
 import numpy as np
 
 from miniapl.errors import domain_error, rank_error
-from miniapl.kernels.cores import sort_in_place
-from miniapl.kernels.lookup import decoded, find_keys, group_keys
-from miniapl.kernels.natively import LARGE, natively
-from miniapl.kernels.tables import looked_up
+from miniapl.kernels.lookup import find_keys, group_keys
+from miniapl.kernels.sorting import (
+    MOST_PLAINLY_SORTED,
+    ascends,
+    count_up_to,
+    float_keys,
+    ordered_keys,
+    stable_order,
+)
 from miniapl.primitives.order.ordering import ranks
-from miniapl.primitives.scalar.cases import fixed_point
 from miniapl.primitives.search.index_of import frame_of
 from miniapl.primitives.search.keys import cell_keys
 from miniapl.primitives.select.indexing import gather
@@ -32,13 +33,9 @@ from miniapl.primitives.tabular import Columns, Gapped
 from miniapl.runtime.context import settings
 from miniapl.runtime.limits import reserve
 from miniapl.runtime.registry import dyad, monad
-from miniapl.values.arrays import Array, Data, Value, aids_of, as_array, extremes, from_data, items
+from miniapl.values.arrays import Array, Data, Value, aids_of, as_array, from_data, items
 from miniapl.values.numbers import int_type
 from miniapl.values.packed import Packed
-
-_MOST_PLAINLY_SORTED = 500  # keys, up to which NumPy's stable sort is quickest
-_RADIX_RANGE = 1 << 32  # of keys that native code sorts a digit at a time
-_BLOCK = 1 << 15  # keys at a time, so that temporaries stay in the cache
 
 
 @monad("⍋", "Grade Up", example="⍋30 10 20", aliases="sort ascending order argsort")
@@ -86,47 +83,12 @@ def interval_index(a: Value, w: Value) -> Value:
         joint = _sort_keys([edges, sought] if sought.size else [edges], edges.size // count)
         keys, sought_keys = joint[:count], joint[count:]
     aids = aids_of(edges)
-    if aids.ascending != count and not _ascends(keys):
+    if aids.ascending != count and not ascends(keys):
         raise domain_error("the left argument of ⍸ must be in ascending order")
     aids.ascending = count if type(edges) is Array else 0  # a list can change unnoticed
-    found = _count_up_to(keys, sought_keys).astype(int_type(0, count), copy=False)
+    found = count_up_to(keys, sought_keys).astype(int_type(0, count), copy=False)
     found += before
     return from_data(found.reshape(frame), (before, count + before))
-
-
-def _count_up_to(keys: Data, sought: Data) -> Data:
-    """How many of the ascending keys are at most each one sought."""
-    if len(sought) <= _MOST_PLAINLY_SORTED or keys.dtype.kind == "S":
-        return keys.searchsorted(sought, "right")
-    if len(keys) <= 16:
-        counts = np.zeros(len(sought), np.int8)
-        for key in keys:
-            counts += (sought >= key).view(np.int8)
-        return counts
-    if len(keys) > len(sought):
-        return keys.searchsorted(sought, "right")
-    if keys.dtype.kind != "f" and sought.dtype.kind != "f":
-        low, high = int(keys[0]), int(keys[-1])
-        if high - low < 4 * len(sought) and max(-low, high) < 2**62:
-            gaps = np.concatenate(([1], np.diff(keys.astype(np.intp)), [1]))
-            table = np.arange(len(keys) + 1, dtype=int_type(0, len(keys))).repeat(gaps)
-            return looked_up(table, sought, low - 1)
-    return _bisected(keys, sought)
-
-
-def _bisected(keys: Data, sought: Data) -> Data:
-    """A binary search that takes each step for a block at once, and so never has to branch."""
-    dtype, counts = np.result_type(keys, sought), np.empty(len(sought), int_type(0, len(keys)))
-    keys = keys.astype(dtype, order="C", copy=False)
-    for start in range(0, len(sought), _BLOCK):
-        block = sought[start : start + _BLOCK].astype(dtype, copy=False)
-        passed, left = np.zeros(len(block), np.intp), len(keys)
-        while left:
-            step = (left + 1) // 2
-            passed += (keys[step - 1 :].take(passed, mode="clip") <= block) * step
-            left -= step
-        counts[start : start + _BLOCK] = passed
-    return counts
 
 
 def _major_cells(w: Value) -> Array:
@@ -171,71 +133,11 @@ def _gapped_order(column: Gapped, descending: bool) -> Data:
     return found
 
 
-def stable_order(keys: Data, descending: bool = False) -> Data:
-    """The positions that sort a vector of reals or byte strings. Ties keep their order."""
-    count = len(keys)
-    if descending:
-        if keys.dtype.kind != "S":
-            return stable_order(-keys if keys.dtype.kind == "f" else ~keys)
-        return count - 1 - stable_order(keys[::-1])[::-1]
-    if count <= _MOST_PLAINLY_SORTED or keys.itemsize == 1:
-        return keys.argsort(kind="stable")
-    if _ascends(keys[:_MOST_PLAINLY_SORTED]) and _ascends(keys):
-        return np.arange(count, dtype=int_type(0, count))
-    if keys.dtype.kind == "S":
-        return _mended(stable_order(keys.astype("S8").view(">u8") >> 1), keys)
-    if keys.dtype.kind == "f":
-        keys = _float_keys(keys)
-    low, high = int(keys.min()), int(keys.max())
-    if count < LARGE or high - low >= _RADIX_RANGE:
-        return _packed_order(keys, low, high)
-    return natively("grade", [keys, low, high], count, lambda: _packed_order(keys, low, high))
-
-
-def _packed_order(keys: Data, low: int, high: int) -> Data:
-    count = len(keys)
-    key_bits, place_bits = (high - low).bit_length(), count.bit_length()
-    dropped = max(key_bits + place_bits - 64, 0)
-    unsigned = np.uint32 if key_bits + place_bits <= 32 else np.uint64
-    packed: Data = np.empty(count, unsigned)
-    for start in range(0, count, _BLOCK):
-        block = packed[start : start + _BLOCK]
-        np.subtract(keys[start : start + _BLOCK], low, out=block, dtype=np.int64, casting="unsafe")
-        if dropped:
-            block >>= dropped
-        block <<= place_bits
-        block |= np.arange(start, start + len(block), dtype=unsigned)
-    sort_in_place(packed)
-    packed &= (1 << place_bits) - 1
-    order = packed.view(f"i{packed.itemsize}")
-    return _mended(order, keys) if dropped else order
-
-
-def _ascends(keys: Data) -> bool:
-    return not np.count_nonzero(keys[1:] < keys[:-1])
-
-
-def _mended(order: Data, keys: Data) -> Data:
-    """Finish an order that went by the high bits of the keys. The stable sort is quick on runs."""
-    nearly = keys.take(order)
-    return order if _ascends(nearly) else order.take(nearly.argsort(kind="stable"))
-
-
-def _float_keys(reals: Data) -> Data:
-    """Integers in the same order as the floats."""
-    if fixed := fixed_point(reals):
-        return fixed[0]
-    bits: Data = (reals + 0.0).view(np.int64)  # adding zero turns a negative zero into zero
-    if bits.min() < 0:
-        bits ^= (bits >> 63) & (2**63 - 1)
-    return bits
-
-
 def _sort_keys(arrays: list[Array], width: int) -> Data:
     """A key for each run of `width` items in these non-empty arrays, taken one after another."""
     kinds = {array.kind for array in arrays}
     are_nested = kinds == {"O"} and width == 1
-    if are_nested and sum([array.size for array in arrays]) > _MOST_PLAINLY_SORTED:
+    if are_nested and sum([array.size for array in arrays]) > MOST_PLAINLY_SORTED:
         words = packed(functools.reduce(catenate, map(ravel, arrays)))
         if words:
             return _packed_ranks(words)
@@ -245,7 +147,7 @@ def _sort_keys(arrays: list[Array], width: int) -> Data:
         data = np.concatenate([array.data.ravel() for array in arrays])
     if data.dtype.kind == "c":
         data, width = data.view(np.float64), 2 * width
-    return _row_keys((_float_keys(data) if data.dtype.kind == "f" else data).reshape(-1, width))
+    return ordered_keys((float_keys(data) if data.dtype.kind == "f" else data).reshape(-1, width))
 
 
 def _packed_ranks(array: Packed) -> Data:
@@ -260,21 +162,9 @@ def _packed_ranks(array: Packed) -> Data:
             rows = np.full((len(lengths), width), low, int_type(low, high))
             rows[np.arange(width) < lengths[:, None]] = flat
             found = np.empty(len(lengths), np.intp)
-            found[stable_order(_row_keys(rows))] = np.arange(len(lengths))
+            found[stable_order(ordered_keys(rows))] = np.arange(len(lengths))
             return found.take(groups)
     return ranks(items(distinct)).take(groups)
-
-
-def _row_keys(rows: Data) -> Data:
-    width = rows.shape[1]
-    if width == 1:
-        return rows[:, 0]
-    low, high = map(int, extremes(rows))
-    if width * (high - low + 1).bit_length() < 63:
-        return decoded(rows, low, high - low + 1)
-    digit = np.min_scalar_type(high - low).newbyteorder(">")
-    digits = np.subtract(rows, low, dtype=np.int64).astype(digit, order="C")
-    return digits.view(f"S{width * digit.itemsize}")[:, 0]
 
 
 def _collated(alphabet: Value, text: Array) -> Array:

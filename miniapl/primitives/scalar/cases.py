@@ -6,13 +6,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from miniapl.kernels.blocks import BLOCK
 from miniapl.values.arrays import Array, Data, Scalar, bounds_of, extremes, items, vector
 from miniapl.values.numbers import INT8, MAX_INT, int_type
 
 FLOAT, COMPLEX = np.dtype(np.float64), np.dtype(np.complex128)
-_MANY, _SAMPLE = 4096, 256  # items
-_FINEST = 1024  # parts of 1 that a fixed-point number may count
 
 
 def signed(array: Array) -> Data:
@@ -53,27 +50,6 @@ def as_integers(array: Array) -> Array:
         if (whole == array.data).all():
             return narrowed(np.asarray(whole))
     return array
-
-
-def fixed_point(reals: Data) -> tuple[Data, float] | None:
-    """Many floats as 32-bit integers, and the unit that those count, if that loses nothing.
-
-    Whole numbers, halves and the like then sort and hash as quickly as integers. ⎕CT is too small
-    to make two of them equal.
-    """
-    if reals.dtype.kind != "f" or len(reals) < _MANY:
-        return None
-    with np.errstate(all="ignore"):  # what does not fit fails the comparison
-        sample = (reals[:: len(reals) // _SAMPLE] * _FINEST).astype(np.int64)
-        bits = int(np.bitwise_or.reduce(sample)) | _FINEST
-        scale = _FINEST // (bits & -bits)
-        counts = np.empty(len(reals), np.int32)
-        for start in range(0, len(reals), BLOCK):
-            scaled, block = reals[start : start + BLOCK] * scale, counts[start : start + BLOCK]
-            block[...] = scaled
-            if not (block == scaled).all():
-                return None
-    return counts, 1 / scale
 
 
 def by_cases(

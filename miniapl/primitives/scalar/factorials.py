@@ -113,9 +113,9 @@ def _unfactorial(z: Number) -> Number:
     return _bisect(lambda w: math.lgamma(w + 1) < sought, 1.0, _LARGEST + 1.0)
 
 
-def _inverse(z: Value) -> Value:
-    kernel = functools.partial(itemwise, _unfactorial)
-    return ScalarFunction("!", kernel, NUMERIC, _unfactorial).pervade([z], {})
+def _pervasive(scalars: Callable[..., Number]) -> Callable[..., Value]:
+    function = ScalarFunction("!", functools.partial(itemwise, scalars), NUMERIC, scalars)
+    return lambda *values: function.pervade([*values], {})
 
 
 @scalar_monad(
@@ -126,7 +126,7 @@ def _inverse(z: Value) -> Value:
     kinds=NUMERIC,
     scalars=_factorial,
     decimals=_factorial_decimal,
-    inverse=_inverse,
+    inverse=_pervasive(_unfactorial),
 )
 def factorial(w: Array) -> Array:
     """The product of the integers from 1 to Y. In general, the gamma function of Y+1."""
@@ -207,11 +207,6 @@ def _unbinomial(a: Number, z: Number) -> Number:
     return number(_bisect(is_short, low, low + reach) if z else low)
 
 
-def _right_argument(a: Value, z: Value) -> Value:
-    kernel = functools.partial(itemwise, _unbinomial)
-    return ScalarFunction("!", kernel, NUMERIC, _unbinomial).pervade([a, z], {})
-
-
 @scalar_dyad(
     "!",
     "Binomial",
@@ -221,7 +216,7 @@ def _right_argument(a: Value, z: Value) -> Value:
     scalars=_binomial,
     decimals=_binomial_decimals,
     identity=1,
-    inverse=_right_argument,
+    inverse=_pervasive(_unbinomial),
 )
 @tabulated
 def binomial(a: Array, w: Array) -> Array:

@@ -9,20 +9,11 @@ import numpy as np
 
 from miniapl.errors import rank_error
 from miniapl.primitives.hashed import look_up
+from miniapl.primitives.layout import as_vector
 from miniapl.primitives.search.index_of import distinct_cells, member, membership, short_list
 from miniapl.primitives.select.indexing import gather
 from miniapl.runtime.registry import FUNCTIONS, dyad, monad
-from miniapl.values.arrays import (
-    ZILDE,
-    Array,
-    Value,
-    as_array,
-    constant,
-    items,
-    shape_of,
-    text,
-    vector,
-)
+from miniapl.values.arrays import ZILDE, Array, Value, as_array, constant, shape_of, text
 
 _MOST_LISTED = 200  # items, of which a dict finds the distinct ones as quickly as NumPy
 
@@ -33,13 +24,8 @@ def _of_items(source: Array, kept: list[Any]) -> Array:
     return Array(np.array(kept, source.data.dtype), source.bounds)
 
 
-def _with_cells(value: Value) -> Array:
-    """A scalar counts as a vector of one item."""
-    return value if isinstance(value, Array) and value.shape else vector(items(value))
-
-
 def _vector(value: Value, side: str, glyph: str) -> Array:
-    array = _with_cells(value)
+    array = as_vector(value)
     if len(array.shape) > 1:
         raise rank_error(
             f"the {side} argument of {glyph} must be a scalar or vector, "
@@ -51,7 +37,7 @@ def _vector(value: Value, side: str, glyph: str) -> Array:
 @monad("∪", "Unique", example="∪'mississippi'", aliases="nub distinct deduplicate")
 def unique(w: Value) -> Value:
     """The major cells of Y, without repeats."""
-    array = _with_cells(w)
+    array = as_vector(w)
     if (listed := short_list(array, _MOST_LISTED)) is not None:
         return _of_items(array, list(dict.fromkeys(listed)))
     return gather(array, distinct_cells(array))
@@ -60,7 +46,7 @@ def unique(w: Value) -> Value:
 @monad("≠", "Unique Mask", example="≠'mississippi'", aliases="nub sieve first occurrence")
 def unique_mask(w: Value) -> Value:
     """1 for each major cell of Y that matches no earlier one."""
-    array = _with_cells(w)
+    array = as_vector(w)
     mask = np.zeros(array.shape[0], bool)
     mask[distinct_cells(array)] = True
     return Array(mask, (0, 1))

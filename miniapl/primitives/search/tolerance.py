@@ -13,7 +13,7 @@ import itertools
 import numpy as np
 
 from miniapl.kernels.lookup import find_keys, first_equal, row_keys
-from miniapl.primitives.scalar.cases import fixed_point
+from miniapl.kernels.sorting import fixed_point
 from miniapl.primitives.scalar.comparison import equal_data
 from miniapl.values.arrays import Data
 from miniapl.values.decimals import exact as exact_value

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from miniapl.errors import domain_error, length_error, rank_error
+from miniapl.kernels.blocks import BLOCK
 from miniapl.kernels.natively import LARGE, natively
 from miniapl.primitives.layout import (
     PLAIN,
@@ -40,14 +41,13 @@ from miniapl.values.arrays import (
 from miniapl.values.packed import Packed
 
 _MOST_UNCHECKED = 64  # copies of each item of a small vector, which are sure to fit
-_BLOCK = 1 << 15  # the positions of this many items stay in the cache
 
 
 def compress_data(mask: Data, data: Data, k: int) -> Data:
     """The parts of the data along axis `k` where a Boolean vector is 1."""
     if not data.size:  # NumPy would still step through its other axes, however long
         return np.empty(resized(data.shape, k, int(np.count_nonzero(mask))), data.dtype)
-    if data.ndim > 1 or len(mask) <= _BLOCK:
+    if data.ndim > 1 or len(mask) <= BLOCK:
         return data.compress(mask, k)
     return natively("compress", [mask, data], len(mask), lambda: _in_blocks(mask, data))
 
@@ -62,9 +62,9 @@ def places_of(mask: Data) -> Data:
 def _in_blocks(mask: Data, data: Data) -> Data:
     kept = np.empty(np.count_nonzero(mask), data.dtype)
     done = 0
-    for start in range(0, len(mask), _BLOCK):
-        places = mask[start : start + _BLOCK].nonzero()[0]
-        data[start : start + _BLOCK].take(places, out=kept[done : done + len(places)], mode="wrap")
+    for start in range(0, len(mask), BLOCK):
+        places = mask[start : start + BLOCK].nonzero()[0]
+        data[start : start + BLOCK].take(places, out=kept[done : done + len(places)], mode="wrap")
         done += len(places)
     return kept
 
