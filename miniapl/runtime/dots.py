@@ -12,7 +12,7 @@ from typing import Any
 from miniapl.errors import domain_error, length_error, nonce_error, rank_error
 from miniapl.runtime.arguments import describe
 from miniapl.runtime.context import current_space, session
-from miniapl.runtime.namespaces import Managed, Namespace, Scope
+from miniapl.runtime.namespaces import Cell, Managed, Namespace, Scope
 from miniapl.runtime.paths import landmark
 from miniapl.values.arrays import (
     NO_RESULT,
@@ -26,6 +26,7 @@ from miniapl.values.arrays import (
     type_of,
 )
 from miniapl.values.functions import NOT_ARRAYS, Entity, Function, Operand, Operator, Role, role_of
+from miniapl.values.listed import few
 
 
 class Qualified(Function):
@@ -195,7 +196,22 @@ def member(spaces: Value, name: str) -> Any:
     """`spaces.name`."""
     if isinstance(spaces, Namespace):
         return landmark(name, spaces) or qualified(spaces, spaces.members[name])
+    if (cells := array_cells(spaces, name)) is not None:
+        return few([cell.value for cell in cells])
     return across(spaces, lambda space: member(space, name))
+
+
+def array_cells(spaces: Any, name: str) -> list[Cell] | None:
+    """The name's cell in each of a vector of plain namespaces, if all of those hold arrays."""
+    if not isinstance(spaces, Array) or spaces.kind != "O" or len(spaces.shape) != 1:
+        return None
+    cells = []
+    for space in spaces.listed or items(spaces):
+        cell = space.cells.get(name) if type(space) is Namespace else None
+        if type(cell) is not Cell or type(cell.value) in NOT_ARRAYS:
+            return None
+        cells.append(cell)
+    return cells or None
 
 
 def selected(names: Scope, name: str, indices: list[Value | None]) -> Value | None:

@@ -59,6 +59,7 @@ class Session:
 
         # A tradfn sees the locals of the dfns that call it. These say when that may matter.
         self.dynamic_names: set[str] = set()  # that some tradfn uses, and does not make local
+        self.labels: set[str] = set()  # of the tradfns that have run, so ⎕NC seldom needs the stack
         self.dfn_locals: set[str] = set()  # that some dfn which has run assigns
         self.lenders: list[frozenset[str]] = []  # the dynamic names that running dfns assign
 

@@ -16,13 +16,15 @@ from phrases import SETUP, exactly, phrase
 from miniapl import APLError, Workspace
 from miniapl.backends import profiles
 from miniapl.backends.batch import drivers
-from miniapl.backends.python import attempts, items, listwise, units, updates, vectors
+from miniapl.backends.python import attempts, items, listwise, units, vectors
 from miniapl.python.workspace import session_of
 
 # The capitals are those of `phrases`. F is an earlier function, and X a scalar that may use one.
 CALLS = """F S; S F S; +/F¨3↑V; ns.g S; ns.x; (S ns.g S)+ns.x; ⍎'s+u'; ⍎⍕K; ⍎¨⊂'u'; F{⍺⍺ ⍵}S
     (F⍣2)S; {0::⎕EN ⋄ F ⍵}S; {11::s ⋄ ÷⍵}S; ⊃F/S S; {s←⍵ ⋄ F ⍵}S; +/all.x; ns.(x+⊃v); ≢⎕SI; ⊃⎕LC
-    ⎕NC'u'; (u←S)+u; s+(s←S); #.F S; ⊃ns.v; (⍎'-')S; named V; ⊃(⍎'ns').v; K⊃S S S S S"""
+    ⎕NC'u'; (u←S)+u; s+(s←S); #.F S; ⊃ns.v; (⍎'-')S; named V; ⊃(⍎'ns').v; K⊃S S S S S
+    ns⍎'x+1'; ns.⍎'x'; ns.⎕NC'x'; ns.⎕NC'last'; ⎕NC⊃'su'; ⍎'⍵'; ns.{x+⍵}S; ≢ns.⎕NL 2; ⍎'old←s'; ⍎'÷u'
+    'x'ns.{⍎⍺,'←⍵'}S; ns.÷S; K B⊃l; ns ⎕VGET'x'; ⎕EX⊃'yz'; ns.⎕NC⊂,'⍵'"""
 STATEMENTS = """s←X; u←X; s←S; u←S; v←9↑V; v←5↑V; v←{(9⌊≢⍵)↑⍵}V; m←3 3⍴M; t←T; l←L; s+←X; u×←B
     s u←u s; (s u)←2↑V; v[I]←S; v[I]+←S; v[I I]←S S; m[I;I]←S; m[I;I]-←S; v,←S; v←v,S; v,←2↑V
     v↓⍨←¯1; v←1↓v; v←(S@I)v; v←(S S@I I)v; t,←'b'; t[I]←'a'; l,←⊂V; l[I]←⊂V; (I⊃l)←V; (2↑v)←S
@@ -32,6 +34,7 @@ STATEMENTS = """s←X; u←X; s←S; u←S; v←9↑V; v←5↑V; v←{(9⌊≢�
     words,←⊂T; named←⌈/; named←+/÷≢; u←+/long×s+long; u←⊃long[⍋long]; v←v+v; v←⌽v; u←⊃m[I;]
     u←+/s u×u s; ⎕←'b'(≠⊆⊢)t; ⎕←(t≠'a')⊆t; u←∧/t∊'ab'; u←⊃⌽v; ⎕←v[K+⍳K]; ⎕←⍳K; ⎕←list[I I]
     old←#.v; old←#.m; u←v[I]+m[I;I]; old←v←(S@I)v; old←#.(v); old←#⍎'v'; #.v[I]←S
+    all.x+←S; all.x×←S S; (B⊃l)[I]←S; (B I⊃l)←S; t,←T; v↓⍨←1; ⎕←l,¨S; ⎕←l≡¨⊂V; ⎕←,/l; ⎕←K↑¨l
     ⎕←table[I;]; u←⌊s÷u"""
 # Each of these is run too, so that no method for short vectors is left to chance.
 SHORT = """s⊣u; ∪v; v~2; ⍕K; ⎕UCS⊃t; ⍴v; K⍴'a'; (t≠'a')⊆⌽t; ∊l; ∊v v; v⍳K; K∊v; t∊'a'; K∊1 2; K⌽v
@@ -39,7 +42,9 @@ SHORT = """s⊣u; ∪v; v~2; ⍕K; ⎕UCS⊃t; ⍴v; K⍴'a'; (t≠'a')⊆⌽t; 
     'b'(≠⊆⊢)t; (t≠'a')⊆t; ⍳4+3×K; v,t; long[⍋long]; {(s u@1 1)⍵}v; -v; 1⎕C ⎕C t; 'ab'⍷t
     2 3⊤K; ⍸v>1; ~K<⍳6; +\\K×⍳6; ∨\\(K<⍳6)∧5>⍳6; K⌈2×⍳6; 3|2×⍳6; 2⊥K+2×⍳6; s⊢u; ≢¨l
     ↓m; v[I]; ⊃⌽v; ⊂v; ≢v; ⊢v; ⊃v; 1⊃v; s,u; ⍋v; ⍒v; ⊃1↓v; ≢1↓v; ≢¨v t; K↑l; K↓long
-    {v[0 1 2]←⍵}K; {v[0 1]←⍵ 1}K"""
+    {v[0 1 2]←⍵}K; {v[0 1]←⍵ 1}K; l,¨1; ,/l; ⍴m; {(0 1⊃l)←⍵}K; {all.x+←⍵}K; ⍎'s+1'; {t,←'a'}K"""
+UPDATES = """put_item put_pair put_items put_within replace_at append_item append_to append_text
+    drop_from modify_members executed"""
 PLAIN = {"K": "3|⍵", "I": "2|⍵", "B": "⍵>3"}
 SELDOM = """⎕IO←B; ⎕CT←0; ⎕ML←K; ⎕DIV←1; ⎕SIGNAL B/500; ⎕EX'old'; named←5; s←1 2; v←S; v←t 1; u←'a'
     s←1E15×S; s←S÷3; ⎕←⎕SI; ⎕←⎕EN; ⎕←⎕DMX.EM; v[S]←S; l←t l; ns.g←{⍵-x}; v←70⍴v; m←9 9⍴m"""
@@ -190,16 +195,8 @@ def taken(monkeypatch):
         monkeypatch.setitem(attempts.ATTEMPTS, key, (counted(attempt.__name__, attempt), kinds))
     for key, attempt in attempts.PHRASES.items():
         monkeypatch.setitem(attempts.PHRASES, key, counted(attempt.__name__, attempt))
-    for name in (
-        "put_item",
-        "put_pair",
-        "put_items",
-        "replace_at",
-        "append_item",
-        "append_to",
-        "drop_from",
-    ):
-        monkeypatch.setitem(units.HELPERS, name, counted(name, getattr(updates, name), True))
+    for name in UPDATES.split():
+        monkeypatch.setitem(units.HELPERS, name, counted(name, units.HELPERS[name], True))
     monkeypatch.setitem(units.HELPERS, "attempt_if_large", counted("idiom", items.attempt_if_large))
     for name in ("link", "resume", "_surprised"):
         monkeypatch.setattr(units.Unit, name, counted(name, getattr(units.Unit, name), True))

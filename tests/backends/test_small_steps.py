@@ -22,7 +22,7 @@ CHANGES = [
     *["x[⊂p]←v", "x[⊂p]+←v", "(p⌷x)←v", "(p⊃x)←v", "(p⊃x),←v", "(p⊃x)+←v", "((⊂p)⊃x)←v"],
     *["x[p]←v", "x,←v", "x↓⍨←p", "x←x[⊂p]", "x←p⌷x", "x←(⊂p)⊃x", "x←(⊂v)∊x", "x←⊃x"],
     *["x←v@p⊢x", "x←v@(⊂p)⊢x", "x←v+@p⊢x", "x←⌽@p⊢x", "x←v(,@1)x", "x←7 8@0 1⊢x", "x←v(1@p)x"],
-    *["x[0 1]←x[1 0]", "x[(⊃p)1]←(⊃v)2"],
+    *["x[0 1]←x[1 0]", "x[(⊃p)1]←(⊃v)2", "(0⊃x)[p]←v", "((⊃p)1⊃x)←v", "x←(⊃p)1⊃x"],
 ]
 
 
@@ -117,6 +117,22 @@ def test_names_listed_after_a_dot_are_compiled(monkeypatch):
     slow = calls(monkeypatch, expressions.Places, "_visit")
     assert loop("s←(a:0 ⋄ b:1)", "a b←s.(a b) ⋄ s.(a b)←b(a+1)", "s.(a b)") == "1000 1001"
     assert len(slow) < 400
+
+
+@pytest.mark.parametrize(
+    ("body", "result", "expected"),
+    [
+        ("⍎'n+←i'", "n", "1999000"),
+        ("n+←s⍎'a+2'", "n", "4000"),
+        ("k←'v',⍕5|i ⋄ :If 0=s.⎕NC k ⋄ n+←1 ⋄ :EndIf ⋄ k s.{⍎⍺,'←⍵'}i", "n s.v3", "5 1998"),
+        ("n+←⎕NC⊃'nz'[2|i]", "n", "2000"),
+        ("all.a+←1 2", "all.a", "2000 4005"),
+    ],
+)
+def test_names_given_as_text_stay_in_compiled_code(monkeypatch, body, result, expected):
+    left = calls(monkeypatch, units.Unit, "_surprised")
+    assert loop("n←0 ⋄ s←(a:0) ⋄ all←s(a:5)", body, result) == expected
+    assert len(left) < 400
 
 
 def test_a_name_after_a_dot_may_stop_being_an_array():

@@ -35,6 +35,7 @@ def tradfn_frame(function: Tradfn, a: Value | None, w: Value | None) -> Frame:
     header, _, body, _ = function.definition
     if a is not None and not header.left:
         raise syntax_error(f"{function.name} takes no left argument")
+    session().labels.update(body.labels)
     frame = Frame(body, scope_for(session().space, body.free, body.opens), function)
     frame.slots[LEFT], frame.slots[RIGHT] = a, w
     frame.valence = (a is not None) + (w is not None)

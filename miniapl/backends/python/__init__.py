@@ -7,7 +7,7 @@ statement; so the code has no slow paths, and raises no error that a kernel does
     expressions  operations; `stores` and `assignments` have those that change things
     primitives   calls of primitives; `scalars` and `vectors` have the cases for single items
     lists        loops over the items of short vectors; `listwise` has their cases
-    dotted       a phrase after a dot, as nested functions
+    names        dots, ⍎ and ⎕NC; `dotted` makes their phrases into nested functions
     writer       the text, and what is known at each line; `atoms` are its values
     units        the compiled code, and the way back from it to the evaluator
     items        what the code calls for one item; `attempts` for a few

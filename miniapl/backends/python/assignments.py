@@ -59,6 +59,11 @@ class Assignments(Stores):
         space = atoms[place.space] if isinstance(place, ir.Member) else None
         if function and function.value is OPERATORS["∘"]:
             self._replace(place, value)
+        elif space and isinstance(place, ir.Member) and seen.only(space.kinds, seen.VECTOR):
+            if op.path or not is_inlinable(function.value):
+                raise self.leave()
+            given = self.listed([space, self.constant(place.name), function, value])[1:-1]
+            self._run_anything(f"modify_members({given})")
         elif (change := self._quick_change(op, atoms)) is not None:
             self._change(place, space, change)
         elif not op.path and is_inlinable(function.value):
@@ -194,8 +199,10 @@ class Assignments(Stores):
                 return self._appending(kinds, value)
             drops = isinstance(f, Commute) and f.left is FUNCTIONS["↓"]
             return self._dropping(kinds, value) if drops else None
-        if len(op.path) > 1 or (function and not is_inlinable(f)):
+        if function and not is_inlinable(f):
             return None
+        if len(op.path) > 1:
+            return None if function else self._putting_within(op, atoms)
         if (layer := op.path[0]).function:
             a = atoms[layer.left]
             return self._selecting(kinds, a, glyph_of(layer.function), f, value) if a else None
@@ -211,11 +218,28 @@ class Assignments(Stores):
             return lambda cell: self.line(f"put_items({cell}, {given})")
         return None
 
+    def _putting_within(self, op: ir.Update, atoms: dict[ir.Op | None, Atom]) -> Change | None:
+        """`(i⊃x)[j]←`, for a simple scalar."""
+        inner, outer, value = op.path[0], op.path[-1], atoms[op.value]
+        if len(op.path) != 2 or glyph_of(outer.function) != "⊃" or len(inner.indices) != 1:
+            return None
+        indices = [atoms[outer.left], atoms[inner.indices[0]]]
+        if not (self.type_of(value) and all(vectors.is_whole(self, each) for each in indices)):
+            return None
+        return self._within_item(indices, value)
+
+    def _within_item(self, indices: list[Atom], value: Atom) -> Change:
+        self.typed(value)
+        given = ", ".join([each.code for each in (value, *map(self.place_of, indices))])
+        return lambda cell: self.line(f"put_within({cell}, {given})")
+
     def _selecting(self, kinds: int, a: Atom, glyph: str, f: object, value: Atom) -> Change | None:
         """`(a⌷x)←` and `(a⊃x)←`, for one item."""
         if glyph not in ("⌷", "⊃"):
             return None
         picks = glyph == "⊃"
+        if picks and f is None and self.type_of(value) and (path := vectors.path_of(self, a)):
+            return self._within_item(path, value)
         indices = vectors.squad_indices(self, kinds, (picks and a.inside) or a)
         if (
             indices

@@ -13,7 +13,7 @@ from typing import Any
 from miniapl.backends import seen
 from miniapl.primitives.search.match import matches
 from miniapl.runtime.context import settings
-from miniapl.values.arrays import Array, Value, to_str
+from miniapl.values.arrays import Array, Value, enclose, shape_of, to_str
 from miniapl.values.listed import (
     LISTED_BY_KIND,
     SHORT,
@@ -303,3 +303,43 @@ PHRASES: dict[str, Attempt] = {
     "(∧/)x∊y": _all_among,
 }
 ATTEMPTS["x≡y"] = match, (LISTS | _ITEM, LISTS | _ITEM)
+
+
+def _for_each_pair(attempt: Attempt) -> Attempt:
+    """With a few items, that is quicker than the primitive's method for many at once."""
+
+    def each(a: Any, w: Any) -> Value | None:
+        left, right = _items_or_one(a), _items_or_one(w)
+        if not left or not right or max(len(left), len(right)) > seen.MOST_FEW:
+            return None
+        if not shape_of(a):
+            left = left * len(right)
+        elif not shape_of(w):
+            right = right * len(left)
+        if len(left) != len(right) or not (shape_of(a) or shape_of(w)):
+            return None
+        found = [attempt(x, y) for x, y in zip(left, right)]
+        return None if None in found else few(found)
+
+    return each
+
+
+def _items_or_one(value: Any) -> Any:
+    if not isinstance(value, Array):
+        return [value]
+    return _few_items(value) if type(value) is Array else value.listed
+
+
+for _glyph in ",↑↓≡":
+    ATTEMPTS[f"x{_glyph}¨y"] = _for_each_pair(ATTEMPTS[f"x{_glyph}y"][0]), (LISTS | _ITEM,) * 2
+
+
+@attempt_for(",/y", LISTS & ~seen.ITEMS | seen.BOXES)
+def _join_all(w: Any) -> Value | None:
+    if not (parts := listing(w)) or not 1 < len(parts) <= seen.MOST_FEW:
+        return None
+    total = parts[-1]
+    for each in parts[-2::-1]:
+        if (total := joined(each, total)) is None:
+            return None
+    return enclose(total)

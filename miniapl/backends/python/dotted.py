@@ -1,4 +1,4 @@
-"""`space.(phrase)` in compiled code, where the phrase has only arrays and pure primitives.
+"""`space.(phrase)` and `⍎phrase` in compiled code, for a phrase of arrays and pure primitives.
 
 The namespace may differ at each call, so the phrase is tied to no cells: it becomes nested
 functions that look its names up. Only the last thing that it does can have an effect, so after any
@@ -7,23 +7,31 @@ surprise or error the evaluator can start it again.
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import functools
+from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
 
 from miniapl.backends.evaluator.places import update_cell
 from miniapl.backends.python.items import Leave, attempt_if_large
 from miniapl.compiler import ir
+from miniapl.compiler.bodies import script_body
 from miniapl.compiler.passes.inline import is_inlinable
 from miniapl.compiler.resolve import resolve_with
-from miniapl.errors import TRAPPABLE
+from miniapl.errors import TRAPPABLE, APLError
 from miniapl.primitives.select.indexing import index
-from miniapl.runtime.namespaces import Cell, Namespace
+from miniapl.runtime.context import in_decimal
+from miniapl.runtime.namespaces import Cell, Namespace, Scope, Visiting
+from miniapl.syntax.lexer import is_name
+from miniapl.syntax.source import Source, tidy
 from miniapl.syntax.tree import walk
 from miniapl.values.arrays import Value
-from miniapl.values.functions import NOT_ARRAYS, Role
-from miniapl.values.listed import few
+from miniapl.values.functions import NOT_ARRAYS, Function, Operator, Role
+from miniapl.values.listed import SHORT, few, listing
 
 _Part = Callable[[dict[str, Cell], dict[Any, Value]], Any]  # given the cells, and ⍺, ⍵ and temps
+
+_ARGUMENTS = frozenset("⍺⍵")
+_CODE = Function, Operator
 
 
 class _Unfit(Exception):
@@ -32,15 +40,16 @@ class _Unfit(Exception):
 
 class Phrase(NamedTuple):
     part: _Part
-    arguments: list[str]  # which of ⍺ and ⍵ it uses
+    names: frozenset[str]  # the user's
+    arguments: frozenset[str]  # which of ⍺ and ⍵ it uses
     assigns: bool
 
-    def run(self, space: Namespace, given: dict[Any, Value]) -> Value:
+    def run(self, space: Namespace, cells: dict[str, Cell], given: dict[Any, Value]) -> Value:
         state = space.session
         before = state.space
         try:
             state.space = space
-            return self.part(space.cells, given)  # type: ignore[no-any-return]
+            return self.part(cells, given)  # type: ignore[no-any-return]
         except TRAPPABLE:
             raise Leave from None
         finally:
@@ -48,17 +57,83 @@ class Phrase(NamedTuple):
 
 
 def phrase_of(op: ir.Op) -> Phrase | None:
-    late = op.reading.steps[0].late if isinstance(op, ir.Within) else None
-    if late is None or op.role is not Role.ARRAY:
+    return _phrase(op.reading) if isinstance(op, ir.Within) and op.role is Role.ARRAY else None
+
+
+def function_of(op: ir.Within) -> ir.Op | None:
+    """What follows the dot, if that needs no names to be a function."""
+    resolved = _resolved(op.reading)
+    return resolved.expression if resolved and resolved.expression.role is Role.FUNCTION else None
+
+
+def _resolved(body: ir.Body) -> ir.Resolved | None:
+    """A body of one statement, with every name taken for an array."""
+    step = body.steps[0]
+    if not isinstance(step, ir.Give) or step.late is None:
         return None
-    roles = (Role.ARRAY,) * len(late.names)
-    resolved = resolve_with(late, roles, lambda space, name: None, True)
-    whole, assigns = resolved.expression, resolved.ending is ir.Ending.QUIET
-    used = {each.name for each in walk(whole) if isinstance(each, ir.Load)} & {"⍺", "⍵"}
+    roles = (Role.ARRAY,) * len(step.late.names)
+    return resolve_with(step.late, roles, lambda space, name: None, True)
+
+
+def _phrase(body: ir.Body) -> Phrase | None:
     try:
-        return Phrase(_change(whole) if assigns else _part(whole), sorted(used), assigns)
-    except _Unfit:
+        if (resolved := _resolved(body)) is None:
+            return None
+        whole, assigns = resolved.expression, resolved.ending is ir.Ending.QUIET
+        part = _change(whole) if assigns else _part(whole)
+    except (_Unfit, APLError):
         return None
+    used = frozenset([each.name for each in walk(whole) if isinstance(each, ir.Load)])
+    return Phrase(part, used - _ARGUMENTS, used & _ARGUMENTS, assigns)
+
+
+@functools.lru_cache(1024)
+def _phrase_in(text: str, is_decimal: bool) -> Phrase | None:
+    try:
+        return _phrase(script_body(Source(tidy(text), function="⍎")))
+    except APLError:
+        return None
+
+
+def executed(text: Any, scope: Scope, hidden: Collection[str], given: dict[Any, Value]) -> Value:
+    """`⍎text`. The `hidden` names may not be what the scope has."""
+    code = text if type(text) is str else listing(text)
+    phrase = _phrase_in(code, in_decimal()) if type(code) is str and len(code) <= SHORT else None
+    if phrase is None or not phrase.arguments <= given.keys():
+        raise Leave
+    cells = {}
+    for name in phrase.names:
+        if name in hidden:
+            raise Leave
+        cells[name] = scope.holder(name).cell(name)
+    found = phrase.run(scope.space, cells, given)
+    scope.space.session.shy = phrase.assigns
+    return found
+
+
+def class_in(space: Namespace, text: Any) -> int:
+    """`space.⎕NC text`, for the name of an array or of nothing."""
+    name = text if type(text) is str else listing(text)
+    if type(name) is not str or not is_name(name) or name in space.session.labels:
+        raise Leave
+    if (cell := space.cells.get(name)) is None:
+        return 0
+    if type(cell) is not Cell or isinstance(cell.value, (Namespace, Function, Operator)):
+        raise Leave
+    return 0 if cell.value is None else 2
+
+
+def named(space: Namespace, text: Value) -> Value | None:
+    """The array that has this name in a plain namespace, if any has."""
+    name = text if type(text) is str else listing(text)
+    cell = space.cells.get(name) if type(name) is str else None
+    return None if type(cell) is not Cell or type(cell.value) in NOT_ARRAYS else cell.value
+
+
+def visiting(space: Namespace, given: dict[str, Value]) -> Scope:
+    """What follows a dot sees the namespace's names, and the arguments of the dfn that it is in."""
+    cells = {name: Cell(value) for name, value in given.items()}
+    return Visiting(space.members, Scope(space, cells, space.names), given)
 
 
 def _cell(cells: dict[str, Cell], name: str) -> Cell:
@@ -70,7 +145,7 @@ def _cell(cells: dict[str, Cell], name: str) -> Cell:
 
 def _change(op: ir.Op) -> _Part:
     match op:
-        case ir.Assign(ir.Load(name), value):
+        case ir.Assign(ir.Load(name), value) if name[0] not in "⍺⍵":
             new, path, function = _part(value), None, None
         case ir.Update(ir.Load(name), layers, modifier, value):
             new, function = _part(value), None if modifier is None else _function(modifier)
@@ -81,7 +156,9 @@ def _change(op: ir.Op) -> _Part:
     def change(cells: dict[str, Cell], given: dict[Any, Value]) -> Any:
         found = new(cells, given)
         if path is None:
-            _cell(cells, name).value = found
+            if type(cell := cells.get(name)) is not Cell or isinstance(cell.value, _CODE):
+                raise Leave
+            cell.value = found
         else:
             update_cell(_cell(cells, name), [each(cells, given) for each in path], function, found)
         return found

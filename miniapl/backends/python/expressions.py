@@ -7,17 +7,17 @@ from typing import Any
 
 from miniapl.backends import seen
 from miniapl.backends.profiles import MANY
-from miniapl.backends.python import attempts, dotted, listwise, vectors
+from miniapl.backends.python import attempts, listwise, vectors
 from miniapl.backends.python.atoms import Atom, type_for
 from miniapl.backends.python.primitives import Primitives
 from miniapl.compiler import ir
 from miniapl.compiler.passes import improve
 from miniapl.compiler.passes.inline import inlined, is_inlinable
 from miniapl.compiler.passes.rewriting import glyph_of, spelled
-from miniapl.runtime.registry import Primitive, PrimitiveOperator
-from miniapl.values.arrays import Array, to_str
+from miniapl.runtime.registry import PrimitiveOperator
 from miniapl.values.functions import Role
 
+Calling = ir.Call | ir.Niladic | ir.Execute
 _LARGE = seen.LONG | seen.MATRIX | seen.OTHER
 
 
@@ -32,6 +32,13 @@ class Expressions(Primitives):
 
     def consuming(self, op: ir.Call) -> Atom | None:
         """A call that can change its argument in place, if this is one."""
+        raise NotImplementedError
+
+    def within_space(self, op: ir.Within) -> Atom:
+        raise NotImplementedError
+
+    def by_name(self, op: ir.Call | ir.Execute) -> tuple[Atom, Atom | None] | None:
+        """As `call`, if this is one that takes names as text, or follows a dot."""
         raise NotImplementedError
 
     def seen(self, op: ir.Op) -> int:
@@ -75,8 +82,8 @@ class Expressions(Primitives):
             case ir.Member():
                 return self._member(op)
             case ir.Within():
-                return self._within(op)
-            case ir.Call() | ir.Niladic():
+                return self.within_space(op)
+            case ir.Call() | ir.Niladic() | ir.Execute():
                 return self.needed(op, *self.call(op))
             case ir.Assign() | ir.Update():
                 return self.assignment(op)
@@ -111,12 +118,6 @@ class Expressions(Primitives):
                 return self._closure(self.constant(braces).code)
             case ir.Setting(variable) if len(variable.name) > 1:
                 return self.assign(f"{self.constant(variable.get).code}()", self.seen(op))
-            case ir.Execute(text):
-                found = self.assign(
-                    f"numerals({self.made(self.each(op, [text])[0])})", self.seen(op)
-                )
-                self.guard(f"{found.code} is None")
-                return found
             case ir.Notation(parts, mixed, names):
                 given = f"{self.listed(self.each(op, parts))}, {mixed}, {self.constant(names).code}"
                 return self.assign(f"notation({given})", self.seen(op))
@@ -211,42 +212,6 @@ class Expressions(Primitives):
         self.guard(f"role_of({found.code}) is not {self.constant(op.role).code}")
         return found
 
-    def _within(self, op: ir.Within) -> Atom:
-        phrase, space = dotted.phrase_of(op), self.each(op, [op.space])[0]
-        if phrase is None or not self.is_namespace(space):
-            raise self.leave()
-        given = []
-        for name in phrase.arguments:
-            if (atom := self.path.names.get(name)) is None or atom.role is not Role.ARRAY:
-                raise self.leave()
-            given.append(f"{self.constant(name).code}: {self.made(atom)}")
-        self.drop_lists()
-        if phrase.assigns:
-            self.release()
-            self.forget()
-        code = f"{self.constant(phrase.run).code}({space.code}, {{{', '.join(given)}}})"
-        return self.assign(code, self.seen(op))
-
-    def _by_name(self, op: ir.Call) -> tuple[Atom, Atom | None] | None:
-        """`space⍎name`, ⎕VGET and ⎕VSET. Given a reference, they need no names from here."""
-        match op:
-            case ir.Call(ir.Op(), ir.Scoped(Primitive(name="⍎" | "⎕VGET" | "⎕VSET") as primitive)):
-                w, space = self.each(op, [op.right, op.left])
-            case _:
-                return None
-        if op.role is not Role.ARRAY or not self.is_namespace(space):
-            raise self.leave()
-        if primitive.name == "⍎" or (
-            primitive.name == "⎕VGET" and seen.only(w.kinds, attempts.TEXT)
-        ):
-            self.drop_lists()
-            return self.assign(f"named({space.code}, {self.made(w)})", self.seen(op)), None
-        given = f"{space.code}, {self.made(w)}"
-        function = self.assign(
-            f"{self.constant(primitive.given).code}(scope=space.names)", seen.SCALAR
-        )
-        return self.invoke(op, function, None, f"dyad({given})"), function
-
     def function(self, op: ir.Op) -> tuple[Atom, Atom | None]:
         """A function to call, and the namespace to call it in if that is another."""
         if isinstance(op, ir.Member) and self.seen(op.space) == seen.SPACE:
@@ -267,20 +232,18 @@ class Expressions(Primitives):
 
     # Calls
 
-    def call(self, op: ir.Call | ir.Niladic) -> tuple[Atom, Atom | None]:
+    def call(self, op: Calling) -> tuple[Atom, Atom | None]:
         """Gives the result; and the function too, if that may have given none, or a shy one."""
         if isinstance(op, ir.Niladic):
             function, space = self.function(op.function)
             self.ready(op)
             return self.invoke(op, function, space, "niladic()"), function
-        if (
-            found := self._name_class(op)
-            or self._last(op)
-            or self._phrase(op)
-            or self.consuming(op)
-        ):
+        if (called := self.by_name(op)) is not None:
+            return called
+        assert isinstance(op, ir.Call)
+        if found := self._last(op) or self._phrase(op) or self.consuming(op):
             return found, None
-        return self._by_name(op) or self.apply(op, *self.arguments(op))
+        return self.apply(op, *self.arguments(op))
 
     def arguments(self, op: ir.Call) -> tuple[Atom, Atom | None, Atom | None, Atom]:
         w = self.operand(op.right, once=True)
@@ -394,22 +357,3 @@ class Expressions(Primitives):
                     self.guard_setting("settings.ml > 1")
                     return vectors.item_of(self, whole, self.constant(-1), self.seen(op))
         return None
-
-    def _name_class(self, op: ir.Call) -> Atom | None:
-        """`⎕NC'⍺'`, or the same for an argument of a tradfn, which asks only about the valence."""
-        match op:
-            case ir.Call(None, ir.Scoped(Primitive(name="⎕NC")), ir.Const(str() | Array() as text)):
-                if isinstance(text, Array) and (text.kind != "u" or len(text.shape) != 1):
-                    return None
-                name = text if isinstance(text, str) else to_str(text)
-            case _:
-                return None
-        if self.in_dfn and name == "⍺":
-            given = self.path.names.get(name)
-            value = "None" if given is None else self.made(given)
-        elif not self.in_dfn and name in self.body.locals and name not in self.body.labels:
-            value = f"{self.cell(name)}.value"
-        else:
-            return None
-        self.guard(f"isinstance({value}, (Namespace, Function, Operator))")
-        return self.assign(f"0 if ({value},)[0] is None else 2", seen.INT)

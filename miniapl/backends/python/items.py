@@ -8,12 +8,10 @@ from miniapl.backends.python.attempts import Attempt, exact_items, match
 from miniapl.primitives.hashed import first_place
 from miniapl.primitives.select.indexing import index, item_at
 from miniapl.runtime.context import session, settings
-from miniapl.runtime.namespaces import Cell
 from miniapl.runtime.registry import FUNCTIONS
 from miniapl.runtime.traps import catches, error_numbers
 from miniapl.syntax.literals import only_numbers
 from miniapl.values.arrays import Array, Value, enclose, item, items, to_str
-from miniapl.values.functions import NOT_ARRAYS
 from miniapl.values.listed import (
     LISTED,
     SHORT,
@@ -48,15 +46,6 @@ def first_of(vector: Array) -> Value:
     if len(vector.shape) != 1 or not vector.shape[0]:
         raise Leave
     return item(vector, 0) if type(vector) is Array else item_at(vector, 0)
-
-
-def named(space: Any, text: Value) -> Any:
-    """The array that has this name in a plain namespace."""
-    name = text if type(text) is str else listing(text)
-    cell = space.cells.get(name) if type(name) is str else None
-    if type(cell) is not Cell or type(cell.value) in NOT_ARRAYS:
-        raise Leave
-    return cell.value
 
 
 def stepping(vector: Array) -> Any:

@@ -6,6 +6,7 @@ from miniapl.backends import seen
 from miniapl.backends.python import attempts, dotted, vectors
 from miniapl.backends.python.atoms import Atom, is_a
 from miniapl.backends.python.blocks import Blocks
+from miniapl.backends.python.expressions import Calling
 from miniapl.backends.python.writer import Leaves
 from miniapl.compiler import ir
 from miniapl.compiler.control import step_of
@@ -59,7 +60,7 @@ class Steps(Blocks):
     def _show(self, step: ir.Show) -> int:
         resolved, function = self.resolved(step), None
         op = resolved.expression
-        if resolved.ending is ir.Ending.PASSED and isinstance(op, (ir.Call, ir.Niladic)):
+        if resolved.ending is ir.Ending.PASSED and isinstance(op, Calling):
             found, function = self.call(op)
         else:
             found = self.value(op)
@@ -87,7 +88,7 @@ class Steps(Blocks):
             return self.at + 1
         if op.role is not Role.ARRAY:
             raise self.leave()
-        if resolved.ending is ir.Ending.PASSED and isinstance(op, (ir.Call, ir.Niladic)):
+        if resolved.ending is ir.Ending.PASSED and isinstance(op, Calling):
             found, function = self._last_call(op, step)
         else:
             found, function = self.value(op), None
@@ -99,7 +100,7 @@ class Steps(Blocks):
         self.line(f"if not {function.code}.may_be_shy: state.shy = False")
         raise self.end(f"return {found.code}")
 
-    def _last_call(self, op: ir.Call | ir.Niladic, step: ir.Step) -> tuple[Atom, Atom | None]:
+    def _last_call(self, op: Calling, step: ir.Step) -> tuple[Atom, Atom | None]:
         if step.handlers or not isinstance(op, ir.Call):
             return self.call(op)
         if (

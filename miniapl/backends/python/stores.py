@@ -7,14 +7,14 @@ from collections.abc import Callable
 from miniapl.backends import seen
 from miniapl.backends.python import vectors
 from miniapl.backends.python.atoms import Atom
-from miniapl.backends.python.expressions import Expressions
+from miniapl.backends.python.names import Names
 from miniapl.compiler import ir
 from miniapl.runtime.context import session
 from miniapl.runtime.settings import BINARY
 from miniapl.values.functions import Role
 
 
-class Stores(Expressions):
+class Stores(Names):
     saves = False  # whether the code makes a system variable local
 
     def store_all(self, target: ir.Op, value: Atom, spaces: dict[ir.Op, Atom]) -> None:

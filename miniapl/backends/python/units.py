@@ -15,7 +15,7 @@ from miniapl.backends.evaluator.calls import finish
 from miniapl.backends.evaluator.expressions import note_known
 from miniapl.backends.linking import call_tradfn
 from miniapl.backends.profiles import Profile
-from miniapl.backends.python import attempts, items, updates
+from miniapl.backends.python import attempts, dotted, items, updates
 from miniapl.backends.python.atoms import STORAGE, Atom, Point
 from miniapl.backends.python.items import Leave
 from miniapl.compiler import defined
@@ -40,10 +40,10 @@ _WS_FULL = 1
 HELPERS: dict[str, Any] = {}
 for _module in (
     *(builtins, arrays, functions, listed, namespaces, paths, dots, frames, statements, traps),
-    *(trains, defined, places, attempts, items, updates),
+    *(trains, defined, places, attempts, dotted, items, updates),
 ):
     HELPERS |= {name: each for name, each in vars(_module).items() if name[0] != "_"}
-HELPERS |= {each.__name__: each for each in (finish, call_tradfn, show, index, truth)}
+HELPERS |= {each.__name__: each for each in (finish, call_tradfn, show, index, truth, scope_for)}
 HELPERS |= {
     "blank": object.__new__,
     "floor": math.floor,

@@ -16,10 +16,10 @@ from miniapl.primitives.assign.amend import amend
 from miniapl.primitives.assign.writing import lengthen, shorten
 from miniapl.primitives.select.indexing import index
 from miniapl.runtime.context import settings
-from miniapl.runtime.dots import member
+from miniapl.runtime.dots import array_cells, member
 from miniapl.runtime.namespaces import Cell, holds_alone
 from miniapl.runtime.registry import FUNCTIONS
-from miniapl.values.arrays import MAX_DEPTH, Array, Ref, Shape, Value, aids_of, enclose
+from miniapl.values.arrays import MAX_DEPTH, Array, Ref, Shape, Value, aids_of, enclose, items
 from miniapl.values.decimals import DecimalFloat
 from miniapl.values.functions import NOT_ARRAYS, Function
 from miniapl.values.listed import (
@@ -244,6 +244,40 @@ def append_within(cell: Cell, place: int, value: Value) -> None:
         return
     del array, old
     update(cell, [(FUNCTIONS["⊃"], place + settings().io)], FUNCTIONS[","], value)
+
+
+def put_within(cell: Cell, item: Value, outer: int, inner: int) -> None:
+    """`(outer inner⊃vector)←item`, for a simple scalar, where the places count from 0."""
+    array = _own_list(cell) if len(_shape(cell)) == 1 and cell.value.kind == "O" else None
+    if array is None or outer >= len(array.listed):
+        del array
+        path = ints([outer + settings().io, inner + settings().io])
+        return _or_leave(cell, path, item)
+    part, array.listed[outer] = Cell(array.listed[outer]), None  # so that the cell may own it
+    try:
+        put_item(part, item, inner)
+    finally:
+        array.listed[outer] = part.value
+
+
+def _or_leave(cell: Cell, path: Value, item: Value) -> None:
+    try:
+        update(cell, [(FUNCTIONS["⊃"], path)], None, item)
+    except TRAPPABLE:  # the error depends on how the place was spelt
+        raise Leave from None
+
+
+def modify_members(spaces: Any, name: str, function: Any, value: Any) -> None:
+    """`spaces.name function←value`, for a vector of different namespaces and a pure function."""
+    cells = array_cells(spaces, name)
+    if cells is None or len(set(cells)) < len(cells):
+        raise Leave
+    if isinstance(value, Array) and value.shape != spaces.shape:
+        raise Leave
+    parts = items(value) if isinstance(value, Array) else [value] * len(cells)
+    found = [modified(cell.value, function, part) for cell, part in zip(cells, parts)]
+    for cell, each in zip(cells, found):
+        cell.value = each
 
 
 def append_text(cell: Cell, value: Any) -> None:

@@ -153,8 +153,17 @@ def _row(code: Scalars, matrix: Atom, index: Atom, kinds: int) -> Atom | None:
     return Atom("", kinds, items=tuple(found))
 
 
+def path_of(code: Scalars, a: Atom) -> list[Atom] | None:
+    """The two places of `i j⊃`."""
+    pair = _coordinates(code, seen.MATRIX, a)
+    return pair if pair and all(is_whole(code, each) for each in pair) else None
+
+
 @_case("x⊃y")
 def _pick(code: Scalars, kinds: int, a: Atom, w: Atom) -> Atom | None:
+    if is_vector(w) and not code.suspect and (path := path_of(code, a)):
+        places = [code.place_of(each) for each in path]
+        return item_of(code, item_of(code, w, places[0], seen.VECTOR), places[1], kinds)
     if a.inside and (pair := squad_indices(code, w.kinds, a.inside)) and len(pair) == 2 and pair[1]:
         return cell_of(code, w.code, code.place_of(pair[0]), code.place_of(pair[1]), kinds)
     if not is_whole(code, a) or not (w.items or is_vector(w)):

@@ -9,6 +9,7 @@ import numpy as np
 from miniapl.compiler.defined import Dfn, Dop, Tradfn, Tradop
 from miniapl.errors import domain_error, rank_error
 from miniapl.runtime.arguments import is_text, string
+from miniapl.runtime.context import session
 from miniapl.runtime.dots import unqualified
 from miniapl.runtime.frames import Kind, frames, nearest
 from miniapl.runtime.namespaces import Namespace, Scope
@@ -76,7 +77,7 @@ def class_of(path: str, scope: Scope) -> float:
 
 
 def _is_label(name: str) -> bool:
-    call = nearest(Kind.TRADFN)
+    call = nearest(Kind.TRADFN) if name in session().labels else None
     return call is not None and name in call.body.labels
 
 
