@@ -23,8 +23,8 @@ from miniapl.python.workspace import session_of
 CALLS = """F S; S F S; +/F¨3↑V; ns.g S; ns.x; (S ns.g S)+ns.x; ⍎'s+u'; ⍎⍕K; ⍎¨⊂'u'; F{⍺⍺ ⍵}S
     (F⍣2)S; {0::⎕EN ⋄ F ⍵}S; {11::s ⋄ ÷⍵}S; ⊃F/S S; {s←⍵ ⋄ F ⍵}S; +/all.x; ns.(x+⊃v); ≢⎕SI; ⊃⎕LC
     ⎕NC'u'; (u←S)+u; s+(s←S); #.F S; ⊃ns.v; (⍎'-')S; named V; ⊃(⍎'ns').v; K⊃S S S S S
-    ns⍎'x+1'; ns.⍎'x'; ns.⎕NC'x'; ns.⎕NC'last'; ⎕NC⊃'su'; ⍎'⍵'; ns.{x+⍵}S; ≢ns.⎕NL 2; ⍎'old←s'; ⍎'÷u'
-    'x'ns.{⍎⍺,'←⍵'}S; ns.÷S; K B⊃l; ns ⎕VGET'x'; ⎕EX⊃'yz'; ns.⎕NC⊂,'⍵'"""
+    ns⍎'x+1'; ns.⍎'x'; ns.⎕NC'x'; ns.⎕NC'last'; ⎕NC⊃'su'; ⍎'⍵'; ns.{x+⍵}S; ≢ns.⎕NL 2; ⍎'old←s'
+    ⍎'÷u'; 'x'ns.{⍎⍺,'←⍵'}S; ns.÷S; K B⊃l; ns ⎕VGET'x'; ⎕EX⊃'yz'; ns.⎕NC⊂,'⍵'"""
 STATEMENTS = """s←X; u←X; s←S; u←S; v←9↑V; v←5↑V; v←{(9⌊≢⍵)↑⍵}V; m←3 3⍴M; t←T; l←L; s+←X; u×←B
     s u←u s; (s u)←2↑V; v[I]←S; v[I]+←S; v[I I]←S S; m[I;I]←S; m[I;I]-←S; v,←S; v←v,S; v,←2↑V
     v↓⍨←¯1; v←1↓v; v←(S@I)v; v←(S S@I I)v; t,←'b'; t[I]←'a'; l,←⊂V; l[I]←⊂V; (I⊃l)←V; (2↑v)←S
@@ -41,7 +41,8 @@ SHORT = """s⊣u; ∪v; v~2; ⍕K; ⎕UCS⊃t; ⍴v; K⍴'a'; (t≠'a')⊆⌽t; 
     K⌽s u; ⌽s u; K↑v; K↓v; v≡⌽v; (v>1)/v; v[I I,⍳B]; K+⍳K; l⍳⊂v; ,s; +/v; v×v; ∧/t∊'ab'; ⌽v
     'b'(≠⊆⊢)t; (t≠'a')⊆t; ⍳4+3×K; v,t; long[⍋long]; {(s u@1 1)⍵}v; -v; 1⎕C ⎕C t; 'ab'⍷t
     2 3⊤K; ⍸v>1; ~K<⍳6; +\\K×⍳6; ∨\\(K<⍳6)∧5>⍳6; K⌈2×⍳6; 3|2×⍳6; 2⊥K+2×⍳6; s⊢u; ≢¨l
-    ↓m; v[I]; ⊃⌽v; ⊂v; ≢v; ⊢v; ⊃v; 1⊃v; s,u; ⍋v; ⍒v; ⊃1↓v; ≢1↓v; ≢¨v t; K↑l; K↓long
+    ↓m; v[I]; ⊃⌽v; ⊂v; ≢v; ⊢v; ⊃v; 1⊃v; s,u; ⍋v; ⍒v; ⊃1↓v; ≢1↓v; ≢¨v t; K↑l
+    K↓(2|⍵)⊃v 5; K↑(2|⍵)⊃v 5
     {v[0 1 2]←⍵}K; {v[0 1]←⍵ 1}K; l,¨1; ,/l; ⍴m; {(0 1⊃l)←⍵}K; {all.x+←⍵}K; ⍎'s+1'; {t,←'a'}K"""
 UPDATES = """put_item put_pair put_items put_within replace_at append_item append_to append_text
     drop_from modify_members executed"""
