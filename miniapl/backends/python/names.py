@@ -60,7 +60,7 @@ class Names(Expressions):
             return self._ask(op, primitive, "space.names", None, a, w)
         if self.in_dfn or primitive.name not in _ASKING:
             raise self.leave()
-        scope = "frame.scope" if self.looping else "scope_for(space, (), True)"
+        scope = "outer" if self.looping else "scope_for(space, (), True)"
         return self._ask(op, primitive, scope, None, a, w)
 
     def _after_dot(self, op: ir.Call, within: ir.Within) -> _Called:
@@ -102,7 +102,7 @@ class Names(Expressions):
         elif self.in_dfn:
             where = f"outer, {self.constant(self.body.locals).code}"
         else:  # a tradfn sees the locals of the dfns that call it
-            where = "frame.scope, ()" if self.looping else "outer, state.dfn_locals"
+            where = "outer, ()" if self.looping else "outer, state.dfn_locals"
         code, given = self.made(text), self._dictionary()
         self.release()
         first = f"named({space.code}, {code})" if space else f"numerals({code})"

@@ -89,9 +89,8 @@ class Unit:
             cells.append(cell := scope.nearest(name))
             if type(cell) is not Cell and (type(cell) is not Constant or name in self.body.locals):
                 return None
-        outer = scope if scope.outer is not None else space.names
         link: Callable[..., Callable[..., Any]] = self.globals["link"]
-        return link(function, outer, space, space.session, *cells)
+        return link(function, scope, space, space.session, *cells)
 
     def resume(self, frame: Frame) -> None:
         """Run a frame from the step that it has reached, as far as this code can."""
