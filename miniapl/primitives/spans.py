@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from miniapl.primitives.layout import cut
 from miniapl.runtime.context import session
 from miniapl.runtime.limits import reserve
 from miniapl.values.arrays import Array, Data, Value
+from miniapl.values.listed import LISTED, part_of
 from miniapl.values.packed import Packed, PackedGrid, offsets_of
 
 MANY = 256  # items, from which packing pays even for a single pass over them
@@ -28,6 +30,8 @@ def packed(value: Value) -> Packed | None:
     if not isinstance(head, Array) or head.kind in "Oc" or len(head.shape) != 1:
         return None
     pieces, kind = value.data.ravel().tolist(), head.kind
+    if type(head) in LISTED and all(type(x) is type(head) for x in pieces):
+        return _packed_lists(head, [x.listed for x in pieces])
     parts = [
         x.data for x in pieces if isinstance(x, Array) and x.kind == kind and len(x.shape) == 1
     ]
@@ -37,6 +41,15 @@ def packed(value: Value) -> Packed | None:
     if not _worth_copying(offsets.item(-1), len(parts)):
         return None
     return Packed(Array(_end_to_end(parts)), offsets)
+
+
+def _packed_lists(head: Array, lists: list[Any]) -> Packed | None:
+    """One ndarray for them all, and not one each."""
+    offsets = offsets_of(np.fromiter(map(len, lists), np.int64, len(lists)))
+    if not _worth_copying(offsets.item(-1), len(lists)):
+        return None
+    flat = part_of(head, "".join(lists) if head.kind == "u" else [*chain.from_iterable(lists)])
+    return Packed(Array(flat.data, flat.bounds), offsets)
 
 
 def _worth_copying(total: int, count: int) -> bool:
