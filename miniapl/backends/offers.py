@@ -24,6 +24,7 @@ from miniapl.operators.reduce import Reduce
 from miniapl.operators.scan import Scan
 from miniapl.operators.stencil import Stencil
 from miniapl.runtime.context import session
+from miniapl.runtime.forks import imported
 from miniapl.runtime.registry import FUNCTIONS
 from miniapl.runtime.sessions import Shortcut
 from miniapl.syntax.lexer import tokens
@@ -148,12 +149,10 @@ def shortcuts(force: bool) -> dict[type, Shortcut]:
                 return None
             if failures.still_waiting(key := _outline(derived), calls):
                 return None
-            from miniapl.backends.batch.drivers import run
-
             before = open_batches
             try:
                 open_batches += 1
-                found = run(derived, a, w)
+                found: Value | None = imported("miniapl.backends.batch.drivers").run(derived, a, w)
             finally:
                 open_batches = before
             failures.record(key, calls, failed=found is None)
@@ -207,9 +206,7 @@ def ledger(force: bool) -> Callable[[], Any] | None:
 
     @functools.cache
     def made() -> Any:
-        from miniapl.backends.native.arrays.ledger import Ledger
-
-        return Ledger(force)
+        return imported("miniapl.backends.native.arrays.ledger").Ledger(force)
 
     return made if engine.enabled() else None
 

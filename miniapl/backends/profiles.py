@@ -7,7 +7,6 @@ learns more, and in time the body is compiled again.
 
 from __future__ import annotations
 
-import importlib
 import sys
 from collections import Counter
 from typing import Any
@@ -17,6 +16,7 @@ from miniapl.backends.native.scalar import tiering
 from miniapl.compiler import ir
 from miniapl.compiler.passes.inline import is_inlinable
 from miniapl.runtime.context import session, settings
+from miniapl.runtime.forks import imported
 from miniapl.runtime.frames import Frame, Kind
 from miniapl.runtime.namespaces import Scope
 from miniapl.values.functions import NOT_ARRAYS, Role, role_of
@@ -139,7 +139,7 @@ class Profile:
         """The compiled code, if there is any or it is time that there was."""
         self.refresh()
         if looping not in self.units and self._is_ripe():
-            compiler = importlib.import_module("miniapl.backends.python.functions")
+            compiler = imported("miniapl.backends.python.functions")
             try:
                 self.scope = scope
                 self.units[looping] = compiler.compiled(self, looping)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import contextlib
 import functools
-import mmap
 import os
 from collections.abc import Sequence
 
 from miniapl.errors import SPARE, limit_error, set_spare_aside, ws_full
 from miniapl.runtime.context import in_decimal, session
+from miniapl.values.headroom import count_bytes
 
 MAX_RANK = 15
 MAX_BRACKETS = 200  # of nested parentheses, brackets, braces, control structures and scripts
@@ -22,16 +22,12 @@ MAX_FOLDERS = 100  # folders within each other, and ways to reach one folder by 
 
 BOXED_BYTES = 200  # roughly, a small array that is an item of another
 _ALWAYS_FITS = 1 << 16
-_HEADROOM, _BYTES_PER_CHECK = 12 << 20, 1 << 19
-_AMPLE = 15  # checks that are skipped when there is room for them all: each is a system call
-_unchecked = 0  # bytes reserved since the headroom was last checked
 # Where a Linux container finds its share of memory. Past that, the process is simply killed.
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
 def reserve(shape: Sequence[int], item_bytes: int = 8) -> None:
     """Refuse an array that is too large, before anything is allocated for it."""
-    global _unchecked
     if len(shape) > MAX_RANK:
         raise limit_error(f"the result would have rank {len(shape)}; the most is {MAX_RANK}")
     if not SPARE:
@@ -39,13 +35,7 @@ def reserve(shape: Sequence[int], item_bytes: int = 8) -> None:
     needed = item_bytes
     for length in shape:
         needed *= length or 1
-    _unchecked += needed
-    if _unchecked > _BYTES_PER_CHECK:
-        _unchecked = needed - _AMPLE * _BYTES_PER_CHECK
-        if not _has_room((_AMPLE + 1) * _HEADROOM):
-            _unchecked = 0
-            if not _has_room(_HEADROOM):  # Python and NumPy can crash on the very last bytes
-                raise MemoryError
+    count_bytes(needed)
     if needed <= _ALWAYS_FITS:
         return
     if 0 in shape:
@@ -61,15 +51,6 @@ def reserve(shape: Sequence[int], item_bytes: int = 8) -> None:
 def reserve_numbers(shape: Sequence[int]) -> None:
     """The same, for numbers that are worked out one at a time. A decimal float is an object."""
     reserve(shape, BOXED_BYTES if in_decimal() else 8)
-
-
-def _has_room(size: int) -> bool:
-    """Whether this many more bytes would pass no limit on memory."""
-    try:
-        mmap.mmap(-1, size).close()
-    except OSError:
-        return False
-    return True
 
 
 def _size(count: int) -> str:

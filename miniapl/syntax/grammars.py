@@ -12,7 +12,7 @@ import lark
 from lark import Lark, Token
 from lark.lexer import Lexer
 
-from miniapl.runtime.caching import cache_folder
+from miniapl.runtime.caching import cache_entry
 
 
 class _Fed(Lexer):
@@ -37,7 +37,7 @@ def load(name: str, start: str, builder: object) -> Lark:
 
 def _cache_file(name: str) -> str:
     """Building the tables would double start-up."""
-    return os.path.join(cache_folder(), f"{name}-{lark.__version__}-{sys.implementation.cache_tag}")
+    return cache_entry(name, f"{lark.__version__}-{sys.implementation.cache_tag}")
 
 
 def run(parser: Lark, tokens: Iterable[Token]) -> Any:

@@ -16,6 +16,7 @@ once another holder can see them, so arrays freely share data, in any memory lay
 from __future__ import annotations
 
 import functools
+import itertools
 import math
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
@@ -25,6 +26,7 @@ from numpy.typing import NDArray
 
 from miniapl.errors import APLError, limit_error, value_error
 from miniapl.values.decimals import DecimalFloat, to_binary
+from miniapl.values.headroom import count_bytes
 from miniapl.values.numbers import MAX_INT, Bounds, int_type, number
 
 Data: TypeAlias = NDArray[Any]
@@ -32,6 +34,9 @@ Shape: TypeAlias = tuple[int, ...]
 
 MAX_DEPTH = 2000  # of nested arrays
 SMALL = 4096  # items; below this, the cost of a call matters and that of memory does not
+# One array in so many stands for the rest, in the look at the memory that is left.
+_SAMPLED = 127  # a prime, so that it is not always the same array of a loop
+_is_sampled = itertools.cycle([*[False] * (_SAMPLED - 1), True])
 _OBJECT = np.dtype(object)
 
 
@@ -88,6 +93,8 @@ class Array:
     def __init__(
         self, data: Data, bounds: Bounds | None = None, proto: Value | None = None, depth: int = 1
     ) -> None:
+        if next(_is_sampled):
+            count_bytes(_SAMPLED * data.nbytes)
         self.data = data
         self.shape: Shape = data.shape
         self.kind: str = data.dtype.kind

@@ -3,11 +3,12 @@
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
 
-from miniapl.runtime.caching import cache_folder
+from miniapl.runtime.caching import cache_entry, cache_folder
 
 needs_owners = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX permissions")
 
@@ -43,3 +44,20 @@ def test_another_users_folder_is_not_used(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "geteuid", lambda: tmp_path.stat().st_uid + 1)
     with pytest.raises(PermissionError):
         cache_folder()
+
+
+def test_stale_versions_are_removed(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    folder, day = Path(cache_folder()), 24 * 3600
+    ages = {"code-own": 99, "code-a": 1, "code-b": 2, "code-c": 3, "code-d": 4, "other-a": 99}
+    for name, days in (ages | {"table-a": 1, "table-b": 99}).items():
+        if name.startswith("code"):
+            (folder / name / "inside").mkdir(parents=True)
+        else:
+            (folder / name).touch()
+        os.utime(folder / name, (time.time() - days * day,) * 2)
+    assert cache_entry("code", "own") == str(folder / "code-own")
+    cache_entry("code", "a")
+    cache_entry("table", "new")
+    left = " ".join(sorted(os.listdir(folder)))
+    assert left == "code-a code-b code-c code-own other-a table-a"

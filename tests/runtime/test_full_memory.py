@@ -5,6 +5,9 @@ import sys
 
 import pytest
 
+from miniapl import APLError, Workspace
+from miniapl.values import headroom
+
 PROGRAM = """
 import re, resource, sys
 from miniapl import APLError, Workspace
@@ -37,3 +40,11 @@ def test_a_hoard_is_ws_full(source, room):
     command = [sys.executable, "-c", PROGRAM, source, str(room)]
     done = subprocess.run(command, capture_output=True, text=True, timeout=100)
     assert (done.stdout, done.stderr) == ("WS FULL\nWS FULL\n", "")
+
+
+def test_arrays_that_reserve_nothing_are_counted_too(monkeypatch):
+    workspace = Workspace(accelerate="off")
+    workspace.run("v←0.5+⍳1000")
+    monkeypatch.setattr(headroom, "has_room", lambda _: False)
+    with pytest.raises(APLError, match="WS FULL"):
+        workspace.run("r←(-⍣3000)v")

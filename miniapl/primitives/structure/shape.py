@@ -41,8 +41,6 @@ from miniapl.values.arrays import (
 from miniapl.values.numbers import int_type
 from miniapl.values.packed import PackedGrid
 
-_MOST_UNCOUNTED = 256  # items of ⍳, past which it counts towards a look at the memory that is left
-
 
 def _same(w: Value) -> Value:
     return w
@@ -207,8 +205,6 @@ def index_generator(w: Value) -> Value:
     """The first Y indices, or every index of an array of shape Y."""
     origin = settings().io
     if type(w) is int and 0 <= w <= SMALL:
-        if w > _MOST_UNCOUNTED:
-            reserve((w,))  # it is shared, but what is made from it will not be
         return _short_count(w, origin)
     lengths = _lengths(w, "the argument of ⍳")
     if not lengths:

@@ -82,7 +82,7 @@ def test_a_rule_gives_the_primitives_answer_or_fails(function, valence, lanes):
     if not texts:
         assert function.name == "*"  # each of its rules needs a constant
         return
-    module, answered = engine.compiled("\n".join([*declared, *texts.values()]), 0), 0
+    module, answered = engine.compiled("\n".join([*declared, *texts.values()])), 0
     for kinds in texts:
         run = module.function("_".join(kinds), None, *[ctypes.c_void_p] * (2 + valence))
         for values in itertools.product(*[SAMPLES[kind][2] for kind in kinds]):

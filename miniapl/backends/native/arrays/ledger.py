@@ -20,8 +20,10 @@ import numpy as np
 
 from miniapl.backends.native import engine
 from miniapl.backends.native.arrays.outlines import counts, is_flat, outline_of
+from miniapl.backends.native.numbers import Unsupported
 from miniapl.errors import TRAPPABLE
 from miniapl.runtime.context import in_decimal, session
+from miniapl.runtime.forks import imported
 from miniapl.values.arrays import Array, Value, bounds_of
 from miniapl.values.functions import Function
 from miniapl.values.numbers import int_type
@@ -175,8 +177,7 @@ class Ledger:
             saved = _remember(self.saved, missing[0], self.saved.get(missing[0], 0) + account.spent)
             self.total, account.spent = self.total + account.spent, 0
             own = sum(map(_seconds_for, missing))
-            loading = engine.seconds_to_compile() - engine.COMPILE_SECONDS
-            if saved + expected < own or self.total + expected < own + loading:
+            if saved + expected < own or self.total + expected < own + engine.seconds_to_load():
                 return
             if not self._may_spend(expected):
                 return
@@ -254,20 +255,10 @@ def _scalar_layout(value: Any) -> tuple[Any, ...]:
 
 
 def _planned(job: Any, dyadic: bool, described: tuple[Any, ...]) -> Any:
-    from miniapl.backends.native.numbers import Unsupported
-
     try:
         if isinstance(job, str):
-            from miniapl.backends.native.arrays.routines.declaring import routine_for
-
-            return routine_for(job, described)
-        from miniapl.backends.native.arrays.lazy import Layout
-        from miniapl.backends.native.arrays.tracer import plan_for
-
-        inputs = [Layout(*each) if len(each) > 2 else each for each in described]
-        if not all(each.dtype.isnative for each in inputs if isinstance(each, Layout)):
-            return None
-        return plan_for(job, dyadic, inputs)
+            return imported(f"{__package__}.routines.declaring").routine_for(job, described)
+        return imported(f"{__package__}.tracer").plan_for(job, dyadic, described)
     except (Unsupported, *TRAPPABLE):
         return None
 
@@ -277,6 +268,6 @@ def _seconds_for(text: str) -> float:
 
 
 def _kernel(text: str) -> Any:
-    if (found := _kernels.get(text)) is None and (code := engine.compiled(text, 0)):
+    if (found := _kernels.get(text)) is None and (code := engine.compiled(text)):
         found = _kernels[text] = code.function("kernel", *_SIGNATURE)
     return found

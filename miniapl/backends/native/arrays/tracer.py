@@ -50,11 +50,14 @@ _MOST_CALLS = 400
 _MOST_FOLDED = 64  # items in a constant that is worked out here
 
 
-def plan_for(job: Any, dyadic: bool, inputs: Sequence[Any]) -> Plan:
+def plan_for(job: Any, dyadic: bool, described: Sequence[Any]) -> Plan:
     """`job` is a phrase, or an outline whose first inputs are ⍵ and perhaps ⍺.
 
-    Each input is a `Layout`, or else a tuple that holds a scalar which does not vary.
+    An input is described by the fields of a `Layout`, or by a scalar that is fixed and its type.
     """
+    inputs = [Layout(*each) if len(each) > 2 else each for each in described]
+    if not all(each.dtype.isnative for each in inputs if isinstance(each, Layout)):
+        raise Unsupported
     tracer = _Tracer(inputs)
     if isinstance(job, Phrase):
         return tracer.plan.finish(tracer.phrase(job.program))

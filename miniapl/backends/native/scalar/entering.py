@@ -6,6 +6,7 @@ import functools
 import time
 from collections.abc import Callable
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from miniapl.backends.evaluator.calls import dfn_frame, finish
 from miniapl.backends.native.numbers import Unsupported
@@ -30,6 +31,8 @@ _MOST_LOSS = 0.003  # seconds, after which a body is left to Python for a while
 _ENTRY_SECONDS = 2e-5  # that a run does not count itself
 _ITEMS_GIVEN = 1 << 18  # to a run, of those that a :For has yet to take
 _PART, _WHOLE = 1, 2  # in a loop's `more`, if its items came from the frame
+
+_loops = WeakKeyDictionary[ir.Body, tuple[set[int], set[int]]]()  # a tradfn goes with its workspace
 
 
 def _program(
@@ -129,9 +132,10 @@ def call(candidate: Candidate, function: Any, a: Value | None, w: Value | None) 
 # Frames
 
 
-@functools.lru_cache(256)
 def _loops_of(body: ir.Body) -> tuple[set[int], set[int]]:
     """The steps that are gone back to, and all that are inside loops."""
+    if body in _loops:
+        return _loops[body]
     heads, inside = set[int](), set[int]()
     for at, step in enumerate(body.steps):
         marks = [getattr(step, name, None) for name in ("to", "yes", "no")]
@@ -143,7 +147,7 @@ def _loops_of(body: ir.Body) -> tuple[set[int], set[int]]:
             if target <= at:
                 heads.add(target)
                 inside.update(range(target, at + 1))
-    return heads, inside
+    return _loops.setdefault(body, (heads, inside))
 
 
 def resume(candidate: Candidate, frame: Frame) -> None:

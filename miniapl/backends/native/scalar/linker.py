@@ -10,9 +10,7 @@ import contextlib
 import ctypes
 import functools
 import importlib
-import os
 import tempfile
-import threading
 import zlib
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -26,7 +24,8 @@ from miniapl.backends.native.scalar.library import machine, pervasion
 from miniapl.backends.native.scalar.translator import Translator, source_of
 from miniapl.backends.native.scalar.writing import PREFIX, Module, Routine, signature
 from miniapl.primitives.scalar.rules import LOOSEST
-from miniapl.runtime.caching import cache_folder
+from miniapl.runtime.caching import cache_entry
+from miniapl.runtime.forks import COMPILING
 from miniapl.runtime.registry import Form
 from miniapl.values.numbers import EXACT_INT, FINE_EXACT_INT
 
@@ -36,11 +35,6 @@ _LIBRARY = machine.__name__.removesuffix("machine")
 _addresses: dict[str, int] = dict(objects.ADDRESSES)  # by symbol
 _forms: dict[str, Form] = {}  # by the last part of a symbol of `pervasion`
 _modules: list[engine.Code] = []
-_lock = threading.RLock()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(
-        before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
-    )
 
 
 def symbol_of(function: Routine, form: Form | None = None) -> str:
@@ -107,7 +101,7 @@ def address_of(function: Routine, form: Form | None = None) -> int:
 
 
 def link(symbols: Iterable[str]) -> None:
-    with _lock:
+    with COMPILING:
         files: dict[str, bytes] = {}
         known, wanted = {PREFIX + name: at for name, at in objects.ADDRESSES.items()}, [*symbols]
         for symbol in wanted:
@@ -119,10 +113,9 @@ def link(symbols: Iterable[str]) -> None:
             elif symbol not in files:
                 needs, _, files[symbol] = _object_file(symbol).partition(b"\n")
                 wanted += needs.decode().split()
-        _modules.append(code := _available(engine.loaded([*files.values()], known)))
-        _addresses.update({symbol: code.address(PREFIX + symbol) for symbol in files})
-        if not files:
-            _modules.pop()
+        if files:
+            _modules.append(code := _available(engine.loaded([*files.values()], known)))
+            _addresses.update({symbol: code.address(PREFIX + symbol) for symbol in files})
 
 
 def _object_file(symbol: str) -> bytes:
@@ -154,7 +147,7 @@ def _folder() -> Path:
     sources = [*[here / f"{name}.py" for name in names.split()], *sorted(here.glob("library/*.py"))]
     facts = f"{engine.target()}{objects.OFFSETS}{LOOSEST, EXACT_INT, FINE_EXACT_INT}"
     text = "".join([facts, *map(source_of, sources)]).encode()
-    folder = Path(cache_folder(), f"native-{zlib.crc32(text):08x}{zlib.adler32(text):08x}")
+    folder = Path(cache_entry("native", f"{zlib.crc32(text):08x}{zlib.adler32(text):08x}"))
     folder.mkdir(exist_ok=True)
     return folder
 

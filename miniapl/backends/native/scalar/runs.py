@@ -41,7 +41,6 @@ _SECONDS_PER_BYTE = 3e-9  # that copying arrays in and out may take
 _EXCUSED = 0.9  # of the time in a primitive, since compiled Python has short cuts to some
 _SLICE = 0.1  # seconds, after which a loop saves its work
 _MOST_MEMORY = 1 << 33  # bytes; with more, a count of holders could overflow
-_KEPT_BYTES = 8 << 20
 _MOST_FOREIGN = 1 << 10  # arrays, each of which is kept until the run ends
 _STORED = frozenset((Packed, PackedGrid, Rows, *LISTED))
 _AT = {name: field.offset // 8 for name, field in k.RUN.items()}
@@ -60,9 +59,6 @@ def _library(function: Any) -> Callable[..., int]:
 def prepare() -> None:
     for function in crossing.take_in, crossing.give_out, crossing.new_record, memory.free_all:
         _library(function)
-    # Once glibc has freed a block this large, it keeps smaller ones for the next run. Fresh pages
-    # can take longer than all the rest of a run.
-    bytes(_KEPT_BYTES)
 
 
 def _word_at(address: int) -> ctypes.c_int64:

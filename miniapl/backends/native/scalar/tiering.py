@@ -9,7 +9,6 @@ in one input and is wanted again by another, for then it is likely to be wanted 
 from __future__ import annotations
 
 import functools
-import importlib
 import itertools
 import os
 import sys
@@ -20,6 +19,7 @@ from miniapl.backends.native import engine
 from miniapl.compiler.defined import Defined
 from miniapl.runtime.caching import cache_folder
 from miniapl.runtime.context import session
+from miniapl.runtime.forks import imported
 from miniapl.runtime.frames import EVALUATORS, READER, Frame
 from miniapl.syntax.structure import items_in
 from miniapl.values.arrays import Value
@@ -34,6 +34,7 @@ _COLD = 4  # times as long, that compiling takes with an empty cache
 _CHARGES_APART = 100  # times what one takes
 _MOST_FRAMES = 2000  # of Python, that a look goes through
 _MOST_RESTS = 6
+_ENTERING = f"{__package__}.entering"
 
 
 class Candidate:
@@ -102,16 +103,11 @@ class Candidate:
 
     def call(self, function: Any, a: Value | None, w: Value | None) -> Any:
         """The result, or None. A dfn may give a tail call."""
-        return _entering().call(self, function, a, w)
+        return imported(_ENTERING).call(self, function, a, w)
 
     def resume(self, frame: Frame) -> None:
         """Run a frame from the head of a loop, as far as native code can."""
-        _entering().resume(self, frame)
-
-
-@functools.cache
-def _entering() -> Any:
-    return importlib.import_module(f"{__package__}.entering")
+        imported(_ENTERING).resume(self, frame)
 
 
 def candidate_for(profile: Any) -> Candidate | None:

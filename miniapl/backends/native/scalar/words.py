@@ -40,7 +40,7 @@ NUMBERS = WHOLES | FLOATS
 FOREIGN = 9  # the rank of a box that only stands for a Python array: complex, or of rank over 2
 
 HEADER = 32  # bytes before a box's items
-MOST_ITEMS = 1 << 26  # so that no one routine keeps Ctrl-C waiting
+MOST_ITEMS = 1 << 26  # so that one pass over an array does not keep Ctrl-C waiting
 MOST_DEPTH = 500  # so that the library's own recursion fits in `STACK_RESERVE`
 STACK_RESERVE = 512 << 10  # bytes, for that and for the Python that native code calls
 MOST_LISTED = 64  # items, of a vector that goes back to Python as a list

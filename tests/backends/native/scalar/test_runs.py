@@ -364,6 +364,8 @@ def test_ctrl_c_stops_native_code(source, counts):
             f"{{⍵=0:0 ⋄ _←{each} ⋄ ∇⍵-1}}8"
             for each in ("⍸x", "x/x", "0⊥x", "x⍳1", "y⊆x", "⍉9E4 0⍴0")
         ],
+        "{m←2 2⍴0 ⋄ m[⍵⍴0;⍵⍴0]←1 ⋄ 0}2E3",
+        "{_←↓⍵ 1⍴1 ⋄ 0}3E4",
     ],
 )
 def test_long_work_with_a_small_result_comes_back_to_python(source, counts, monkeypatch):
@@ -380,14 +382,17 @@ def test_long_work_with_a_small_result_comes_back_to_python(source, counts, monk
         workspace.run(source)
 
 
-def test_the_code_of_a_dropped_workspace_is_freed(counts):
+@pytest.mark.parametrize("source", ["f←{⍵+1} ⋄ r←f 1", f"{COUNT}\nr←Count 9"])
+def test_the_code_of_a_dropped_workspace_is_freed(source, counts):
     workspace = Workspace(accelerate="force")
-    workspace.run("f←{⍵+1} ⋄ r←f 1")
+    workspace.run(source)
     (program,) = [p for each in candidates(workspace) for ps in each.programs.values() for p in ps]
-    code = weakref.ref(program.code)
-    del workspace, program
+    bodies = [each.body for each in session_of(workspace).profiles.values()]
+    parts = [program.code, *[each for each in bodies if each.name == "Count"]]  # others are shared
+    parts = list(map(weakref.ref, parts))
+    del workspace, program, bodies
     gc.collect()
-    assert code() is None
+    assert not any(each() for each in parts)
 
 
 def test_threads_may_all_be_the_first_to_compile():

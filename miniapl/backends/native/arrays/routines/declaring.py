@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable, Sequence
 from string import Template
 from typing import Any, NamedTuple
@@ -11,7 +10,7 @@ import numpy as np
 
 from miniapl.backends.native.arrays.launching import launch, word_of
 from miniapl.backends.native.numbers import Unsupported
-from miniapl.runtime.registry import import_modules
+from miniapl.runtime.forks import imported
 
 Kernels = Sequence[Any]
 
@@ -25,6 +24,7 @@ class Routine(NamedTuple):
         return self.work(kernels, *inputs)
 
 
+_FAMILIES = "sums", "selecting", "searching", "ordering", "bits"
 _MAKERS: dict[str, Callable[..., Routine]] = {}
 
 
@@ -35,17 +35,13 @@ def routine(maker: Callable[..., Routine]) -> Callable[..., Routine]:
 
 
 def routine_for(job: str, dtypes: Sequence[Any]) -> Routine:
-    _declare_all()
+    for family in _FAMILIES:
+        imported(f"{__package__}.{family}")
     name, *words = job.split()
     given = [each for each in dtypes if each is not None]
     if not all(each.kind in "biuf" and each.isnative for each in given):
         raise Unsupported
     return _MAKERS[name](*words, *given)
-
-
-@functools.cache
-def _declare_all() -> None:
-    import_modules(__package__)
 
 
 def text_of(slots: str, body: str, declared: str = "", **words: object) -> str:

@@ -113,7 +113,7 @@ def _entered(kernel: Any, keys: Data) -> tuple[list[Any], Data] | None:
     keys, bits = np.ascontiguousarray(keys), (2 * len(keys)).bit_length()
     table, found = np.zeros(1 << bits, np.int64), np.empty(len(keys), np.int32)
     given = [keys, keys, table, found, 64 - bits, len(keys)]
-    return (given, found) if in_order(kernel, given, len(keys), 1 << 20) else None
+    return (given, found) if in_order(kernel, given, len(keys), 1 << 17) else None
 
 
 @routine

@@ -21,7 +21,7 @@ from miniapl.backends.native.scalar.functions import (
 from miniapl.backends.native.scalar.library import (
     amending,
     calling,
-    crossing,
+    host,
     loops,
     pervasion,
     search,
@@ -223,7 +223,7 @@ class Calls(Holding):
         place = self.run_field("fuel")
         self.store(left := self.emit(f"sub i64 {self.load(place)}, {fuel}"), place)
         with self.only_if(self.emit(f"icmp slt i64 {left}, 0"), seldom=True):
-            self.leave_if(self.is_signal(self.use(crossing.poll)), "failed")
+            self.leave_if(self.is_signal(self.use(host.poll)), "failed")
 
     # Sites
 

@@ -8,9 +8,10 @@ A routine stands for a primitive. It borrows its arguments and owns its result. 
 plain cases, and gives DECLINED for the rest, errors included: the primitive itself is then asked.
 
     machine    the built-in operations, and the declaration of routines
+    host       requests to Python, and polling for Ctrl-C
     memory     boxes, their kinds and their counts
     crossing   values from Python and back
-    calling    calls of primitives, polling, names and errors
+    calling    calls of primitives, names and errors
     pervasion  scalar functions on arrays, compiled once for each function
     structure, selection, search, text, loops    the routines
     amending   updates in place

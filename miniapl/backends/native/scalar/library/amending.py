@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from miniapl.backends.native.scalar import words as k
 from miniapl.backends.native.scalar.library.calling import NO_ROUTINE, apply, perform
+from miniapl.backends.native.scalar.library.host import pace, toil
 from miniapl.backends.native.scalar.library.machine import (
     below,
     enter,
@@ -28,7 +29,6 @@ from miniapl.backends.native.scalar.library.memory import (
     retain,
     scalar_kind,
     settled,
-    toil,
     vector,
     widen,
 )
@@ -102,6 +102,7 @@ def _write(function: Word, x: Word, i: Word, j: Word, new: Word) -> Word:
     z = x if x.refs == 1 and x != new and x != i and x != j else must(copied(x))
     z.origin, unsure = 0, False
     for row in range(rows):
+        must(pace(columns))
         start = axis_position(i, row, z.rows) * z.columns
         for column in range(columns):
             at = start + axis_position(j, column, z.columns)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from miniapl.backends.native.scalar import objects as o
 from miniapl.backends.native.scalar import words as k
-from miniapl.backends.native.scalar.library.crossing import inward, outward, poll, request
+from miniapl.backends.native.scalar.library.crossing import inward, outward
+from miniapl.backends.native.scalar.library.host import poll, request, toil
 from miniapl.backends.native.scalar.library.machine import (
     below,
     enter,
@@ -28,7 +29,6 @@ from miniapl.backends.native.scalar.library.memory import (
     retain,
     settled,
     shaped_as,
-    toil,
     vector,
     whole,
 )

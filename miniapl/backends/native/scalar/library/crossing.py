@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from miniapl.backends.native.scalar import objects as o
 from miniapl.backends.native.scalar import words as k
+from miniapl.backends.native.scalar.library.host import held, pace, request
 from miniapl.backends.native.scalar.library.machine import (
     inline,
     must,
@@ -29,40 +30,8 @@ from miniapl.backends.native.scalar.library.memory import (
     release,
     retain,
     settled,
-    toil,
 )
 from miniapl.backends.native.scalar.words import Word
-
-
-def request(what: int, number: int, x: Word, y: Word) -> Word:
-    """What Python answers, or FAILED for None or an exception. It takes over `x` and `y`."""
-    given = run.arguments
-    poke(given, python.PyLong_FromLongLong(what))
-    poke(given + 8, python.PyLong_FromLongLong(number))
-    poke(given + 16, x)
-    poke(given + 24, y)
-    answer = 0
-    if peek(given + 8) != 0:
-        answer = python.PyObject_Vectorcall(run.host, given, 2 + int(x != 0) + int(y != 0), 0)
-    for at in range(4):
-        python.Py_DecRef(peek(given + 8 * at))
-    if answer == o.NONE:
-        python.Py_DecRef(answer)
-        return k.FAILED
-    return answer if answer != 0 else k.FAILED
-
-
-@inline
-def held(thing: Word) -> Word:
-    python.Py_IncRef(thing)
-    return thing
-
-
-def poll() -> Word:
-    """Let Python handle signals and switch threads. It refills `run.fuel`."""
-    python.Py_DecRef(must(request(k.POLL, 0, 0, 0)))
-    return 0
-
 
 # From Python
 
@@ -79,9 +48,7 @@ def inward(thing: Word, lasting: bool) -> Word:
         return k.FALSE + int(thing == o.TRUE)
     if type_ == o.STR:
         return k.CHARACTER + python.PyUnicode_ReadChar(thing, 0)
-    toil(16)
-    if run.fuel < 0:
-        must(poll())
+    must(pace(16))
     if type_ == o.ARRAY:
         z = _from_array(thing, lasting)
     elif type_ == o.CHARS or type_ == o.INTS or type_ == o.BOXES or type_ == o.FLOATS:
@@ -249,9 +216,7 @@ def outward(x: Word) -> Word:
         return k.FAILED
     if x.origin != 0:
         return held(x.origin)
-    toil(16 + x.count)
-    if run.fuel < 0:
-        must(poll())
+    must(pace(16 + x.count))
     thing = must(_array(x))
     if run.sealing != 0:  # what is made then is kept, so it can be shared
         x.origin = thing

@@ -7,6 +7,7 @@ needs no tidying.
 from __future__ import annotations
 
 from miniapl.backends.native.scalar import words as k
+from miniapl.backends.native.scalar.library.host import pace, toil
 from miniapl.backends.native.scalar.library.machine import (
     below,
     bit_length,
@@ -22,6 +23,7 @@ from miniapl.backends.native.scalar.library.machine import (
 from miniapl.backends.native.scalar.words import Word
 
 _CHUNK = 1 << 16  # bytes
+_PAGE = 512  # items
 _LEAST_BLOCK = 6  # which has room for four items
 _LONG = 256  # items, from which NumPy is as quick as a routine
 
@@ -211,11 +213,20 @@ def make(rank: int, rows: int, columns: int) -> Word:
     if z != 0:
         poke(run.free + 8 * block, z.origin)
     else:
-        z = must(allocate(1 << block)) + k.BOX
+        z = must(_fresh(block, count))
     if count + rows > _LONG:
         toil(count + rows)
     z.refs, z.kind, z.rank, z.depth, z.count = 1, k.INTS, rank, 1, count
     z.rows, z.columns, z.block, z.origin = rows, columns, block, 0
+    return z
+
+
+def _fresh(block: int, count: int) -> Word:
+    """Touching new pages takes longer than most work on them, so it is done here, with polls."""
+    z = must(allocate(1 << block)) + k.BOX
+    for at in range(0, count, _PAGE):
+        z[at] = 0
+        must(pace(min(count + 32, _PAGE)))
     return z
 
 
@@ -232,13 +243,6 @@ def few(count: int, p: Word, q: Word, r: Word, s: Word) -> Word:
     if below((p + half) | (q + half) | (r + half) | (s + half), 2 * half):
         return z
     return settled(z)
-
-
-@inline
-def toil(count: int) -> None:
-    """Work on many items brings the next poll nearer, but is no gain over Python."""
-    run.fuel -= count >> 2
-    run.idle += count >> 2
 
 
 @inline
@@ -343,12 +347,12 @@ def typical(x: Word) -> Word:
     """The same structure, with every number 0 and every character a blank."""
     if not is_box(x):
         return k.DECLINED if is_space(x) else k.BLANK if is_character(x) else 0
-    if x.rank == k.FOREIGN or run.fuel < -k.MOST_ITEMS:
+    if x.rank == k.FOREIGN:
         return k.DECLINED
     if x.count == 0:
         return retain(x)
     z = must(shaped_as(x))
-    toil(64 + 8 * x.count)  # shared items are made again each time, which takes new memory
+    must(pace(64 + 8 * x.count))  # shared items are made again each time, which takes new memory
     for at in range(x.count):
         z[at] = typical(x[at])
         if is_signal(z[at]):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from miniapl.backends.native.scalar import words as k
+from miniapl.backends.native.scalar.library.host import pace, toil
 from miniapl.backends.native.scalar.library.loops import reduce
 from miniapl.backends.native.scalar.library.machine import (
     inline,
@@ -28,7 +29,6 @@ from miniapl.backends.native.scalar.library.memory import (
     scalar_kind,
     settled,
     shaped_as,
-    toil,
 )
 from miniapl.backends.native.scalar.words import Word
 
@@ -111,8 +111,7 @@ def _of_one_kind(z: Word, a: Word, w: Word, floats: bool) -> bool:
 
 def _nested(z: Word, a: Word, w: Word) -> Word:
     run.fuel -= k.PRIMITIVE_FUEL * z.count
-    if run.fuel < -k.MOST_ITEMS:
-        return k.FAILED
+    must(pace(0))
     for at in range(z.count):
         x, y = item(a, at if count_of(a) != 1 else 0), item(w, at if count_of(w) != 1 else 0)
         z[at] = pervade(0, x, y)

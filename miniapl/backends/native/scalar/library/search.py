@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from miniapl.backends.native.scalar import words as k
+from miniapl.backends.native.scalar.library.host import is_overdue, pace, toil
 from miniapl.backends.native.scalar.library.machine import (
     below,
     inline,
@@ -28,7 +29,6 @@ from miniapl.backends.native.scalar.library.memory import (
     plain,
     rank_of,
     real,
-    toil,
     vector,
 )
 from miniapl.backends.native.scalar.library.structure import catenate
@@ -61,7 +61,7 @@ def _are_exact(x: Word, y: Word) -> bool:
 
 @inline
 def _same_boxes(x: Word, y: Word) -> int:
-    if x.rank == k.FOREIGN or y.rank == k.FOREIGN or run.fuel < -k.MOST_ITEMS:
+    if x.rank == k.FOREIGN or y.rank == k.FOREIGN or is_overdue():
         return _UNSURE
     if x.count != y.count or x.rank != y.rank or x.rows != y.rows or x.columns != y.columns:
         return 0
@@ -245,6 +245,7 @@ def find(site: Word, a: Word, w: Word) -> Word:
         found, at = int(start + a.count <= w.count), 0
         while found == 1 and at < a.count:
             found, at = _same(a[at], w[start + at]), at + 1
+        must(pace(at))
         if found == _UNSURE:
             return given_up(z, 0, k.DECLINED)
         z[start] = k.FALSE + found

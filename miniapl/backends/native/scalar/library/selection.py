@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from miniapl.backends.native.scalar import words as k
 from miniapl.backends.native.scalar.library.calling import perform
+from miniapl.backends.native.scalar.library.host import toil
 from miniapl.backends.native.scalar.library.machine import below, inline, must, routine, run
 from miniapl.backends.native.scalar.library.memory import (
     adopted,
@@ -23,7 +24,6 @@ from miniapl.backends.native.scalar.library.memory import (
     release,
     retain,
     settled,
-    toil,
     vector,
     whole,
 )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from miniapl.backends.native.scalar import words as k
+from miniapl.backends.native.scalar.library.host import is_overdue, pace, toil
 from miniapl.backends.native.scalar.library.machine import below, must, routine, run
 from miniapl.backends.native.scalar.library.memory import (
     adopted,
@@ -24,7 +25,6 @@ from miniapl.backends.native.scalar.library.memory import (
     room,
     settled,
     shaped_as,
-    toil,
     vector,
     whole,
 )
@@ -212,6 +212,7 @@ def transpose(site: Word, a: Word, w: Word) -> Word:
         return retain(w)
     z = must(make(2, w.columns, w.rows))
     for row in range(w.rows):
+        must(pace(w.columns))
         for at in range(w.columns):
             z[at * w.rows + row] = w[row * w.columns + at]
     return like(z, w)
@@ -298,9 +299,9 @@ def _leaves(x: Word, found: int) -> int:
         return found + count_of(x)
     toil(4 * x.count)
     for at in range(x.count):
-        if found < k.MOST_ITEMS >> 4 and run.fuel > -k.MOST_ITEMS:
+        if found < k.MOST_ITEMS >> 4 and not is_overdue():
             found = _leaves(x[at], found)
-    return k.MOST_ITEMS if x.rank == k.FOREIGN or run.fuel <= -k.MOST_ITEMS else found
+    return k.MOST_ITEMS if x.rank == k.FOREIGN or is_overdue() else found
 
 
 def _gather_leaves(z: Word, to: int, x: Word) -> int:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from miniapl.backends.native.scalar import words as k
+from miniapl.backends.native.scalar.library.host import toil
 from miniapl.backends.native.scalar.library.machine import below, must, routine
 from miniapl.backends.native.scalar.library.memory import (
     count_of,
@@ -16,7 +17,6 @@ from miniapl.backends.native.scalar.library.memory import (
     rank_of,
     retain,
     settled,
-    toil,
     vector,
     whole,
 )
