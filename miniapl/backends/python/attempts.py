@@ -139,6 +139,8 @@ def _vector_items(value: Any) -> Any:
 
 @attempt_for("x↓y", seen.WHOLE, seen.VECTOR)
 def dropped(a: Value, w: Any) -> Value | None:
+    if type(w) is str:  # a word of one letter
+        w = chars(w)
     if type(w) is Array and w.kind == "u" and len(w.shape) == 1 and w.shape[0] <= MOST_TEXT:
         w.listed = w.listed or to_str(w)
     if type(a) is not int or (listed := _vector_items(w)) is None:
@@ -150,6 +152,8 @@ def dropped(a: Value, w: Any) -> Value | None:
 
 @attempt_for("x↑y", seen.WHOLE, seen.VECTOR)
 def _take(a: Value, w: Any) -> Value | None:
+    if type(w) is str:
+        w = chars(w)
     if type(a) is not int or (listed := _vector_items(w)) is None or abs(a) > MOST_SHIFTED:
         return None
     if abs(a) > len(listed):

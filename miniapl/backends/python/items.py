@@ -8,6 +8,7 @@ from miniapl.backends.python.attempts import Attempt, exact_items, match
 from miniapl.primitives.hashed import first_place
 from miniapl.primitives.select.indexing import index, item_at
 from miniapl.runtime.context import session, settings
+from miniapl.runtime.namespaces import Cell, Namespace
 from miniapl.runtime.registry import FUNCTIONS
 from miniapl.runtime.traps import catches, error_numbers
 from miniapl.syntax.literals import only_numbers
@@ -134,11 +135,12 @@ def _place_in(vector: Any, sought: Any) -> int | None:
 
 def place_of_item(vector: Any, sought: Any) -> Value:
     """`vector⍳⊂sought`, counted from 0."""
-    try:  # a word, in a vector that has its table
-        if type(word := sought.listed or listing(sought)) is str and len(vector.shape) == 1:
-            return vector.aids.table.get(word, vector.shape[0])  # type: ignore[no-any-return]
-    except AttributeError:
-        pass
+    if isinstance(sought, Array) and type(word := sought.listed or listing(sought)) is str:
+        try:  # a word, in a vector that has its table
+            [length] = vector.shape
+            return vector.aids.table.get(word, length)  # type: ignore[no-any-return]
+        except (AttributeError, ValueError):
+            pass
     if (place := _place_in(vector, sought)) is not None:
         return place
     return FUNCTIONS["-"].dyad(FUNCTIONS["⍳"].dyad(vector, enclose(sought)), settings().io)
@@ -146,9 +148,16 @@ def place_of_item(vector: Any, sought: Any) -> Value:
 
 def has_item(vector: Any, sought: Any) -> Value:
     """`(⊂sought)∊vector`."""
-    if (place := _place_in(vector, sought)) is not None:
-        return bool(place < vector.shape[0])
+    if isinstance(vector, Array) and len(shape := vector.shape) == 1:
+        return place_of_item(vector, sought) != shape[0]
     return FUNCTIONS["∊"].dyad(enclose(sought), vector)
+
+
+def new_member(space: Namespace, name: str) -> Cell:
+    if space.watcher is not None:
+        return space.names.cell(name)
+    cell = space.cells[name] = Cell()
+    return cell
 
 
 def numerals(text: Any) -> Value | None:

@@ -81,7 +81,7 @@ class Stores(Names):
             space, name = spaces[target.space], self.constant(target.name).code
             if value.role is Role.ARRAY and self.is_namespace(space):
                 cell = self.assign(
-                    f"{space.code}.cells.get({name}) or {space.code}.names.cell({name})",
+                    f"{space.code}.cells.get({name}) or new_member({space.code}, {name})",
                     seen.SCALAR,
                 )
                 self.guard(
