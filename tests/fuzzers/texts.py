@@ -16,7 +16,16 @@ INPUTS = [
     *("f←{\n  ⍵\n}", "∇r←g\nr←1\n∇", "(1\n2)", "⎕UCS 9 13 12 65", "'\"\\'", "3 ⍝ miniapl: xfail"),
 ]
 RESULTS = ["2", "0 1 2", "0 1 2\n3 4 5", "0 1\n\n2 3", "DOMAIN ERROR", "9 ⍝ note", "...", "?", " 1"]
-PROSE = ["Some words, of no account.", "Output:", "# Title", "---", "===", "é\x0c\x85", "x←1", ""]
+PROSE = [
+    "Some words, of no account.",
+    "Output:",
+    "# Title",
+    "-----",
+    "=====",
+    "é\x0c\x85",
+    "x←1",
+    "",
+]
 PROSE += ["<!-- miniapl: skip -->", "% miniapl: io=1", ".. miniapl: pp=3", "⍝ miniapl: varies"]
 NOISE = [*"\n\n\r\t <>&{}[]\\%`~:.|*-=\"'\0\x0b\x1c\u2028\u2029\ufeff⍝∇", "    ", "```", "::"]
 NOISE += ["<!--", "-->", "<![", "<?", "&#10;", "&#x0;", "<br>", "</pre>", "<pre>", "\\begin{", "> "]

@@ -113,6 +113,16 @@ def test_what_is_skipped_is_counted(check, name, other):
         ("a.ipynb", "[]", "a.ipynb: it is not a notebook"),
         (
             "a.ipynb",
+            '{"cells":[{"cell_type":"markdown"}]}',
+            "a.ipynb: it is not a notebook: it does",
+        ),
+        (
+            "a.ipynb",
+            '{"nbformat":4,"nbformat_minor":2,"metadata":{},"cells":[{"cell_type":4}]}',
+            "a.ipynb: it is not a notebook",
+        ),
+        (
+            "a.ipynb",
             '{"nbformat":4,"nbformat_minor":2,"metadata":{},"cells":[{"cell_type":"code"}]}',
             "a.ipynb: it is not a notebook: at /cells/0",
         ),

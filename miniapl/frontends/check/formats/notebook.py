@@ -5,6 +5,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 import json
 import re
@@ -33,25 +34,28 @@ _PUNCTUATION = re.compile(r"[\s,:]*")
 
 def read(text: str) -> Iterator[Block]:
     start = int(text.startswith("\ufeff"))
+    given: Any = {}
     try:
-        version = json.loads(text[start:]).get("nbformat")
+        given = json.loads(text[start:])
+        if not isinstance(given, dict) or (version := given.get("nbformat")) not in (3, 4):
+            raise CheckError("it is not a notebook: it does not give nbformat as 3 or 4")
         book = nbformat.convert(nbformat.reader.reads(text[start:]), 4)
         yield from list(_blocks(book, text, _cell_places(text, start) if version == 4 else []))
     except json.JSONDecodeError as error:
         message = f"it is not JSON: {error.msg}, at column {error.colno}"
         raise CheckError(message, error.lineno - 1) from None
     except (AttributeError, LookupError, TypeError, ValueError, nbformat.ValidationError) as error:
-        raise CheckError(f"it is not a notebook: {_fault(text[start:]) or error}") from None
+        raise CheckError(f"it is not a notebook: {_fault(given) or error}") from None
 
 
-def _fault(text: str) -> str:
+def _fault(book: dict[str, Any]) -> str:
     """Jupyter opens many notebooks that break its schema, so that only explains a failure."""
-    book = json.loads(text)
-    if not isinstance(book, dict) or book.get("nbformat") != 4:
-        return "it does not give nbformat as 3 or 4"
+    if book.get("nbformat") != 4:
+        return ""
     minor = book.get("nbformat_minor") if book.get("nbformat_minor") in range(6) else None
-    for error in nbformat.validator.iter_validate(book, version=4, version_minor=minor):
-        return f"at /{'/'.join(map(str, error.absolute_path))}, {error.message[-200:]}"
+    with contextlib.suppress(TypeError):  # nbformat's own, if a cell's type is not a text
+        for error in nbformat.validator.iter_validate(book, version=4, version_minor=minor):
+            return f"at /{'/'.join(map(str, error.absolute_path))}, {error.message[-200:]}"
     return ""
 
 
