@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import functools
 import math
+import re
 from collections.abc import Callable, Hashable
 from typing import Any
 
@@ -30,7 +31,7 @@ from miniapl.runtime.sessions import Shortcut
 from miniapl.syntax.lexer import tokens
 from miniapl.syntax.structure import Braces
 from miniapl.values.arrays import Array, Value, shape_of
-from miniapl.values.functions import Derived, Function, Train
+from miniapl.values.functions import Derived, Function, Train, parts_of
 
 _REMEMBERED = 1024  # functions that failed
 _MOST_OPEN = 3  # batches, each started by a lane of the last; they use the C stack
@@ -73,13 +74,13 @@ def _may_prefix(f: object) -> bool:
 
 # For each operator: a measure of its loop, and the least at which a batch usually wins.
 _WORTH: dict[type, tuple[Callable[[Any, Any, Any], int], int]] = {
-    Each: (_items, 96),
-    Outer: (_pairs, 96),
-    Inner: (_terms, 96),
-    Reduce: (_rows, 64),
+    Each: (_items, LEAST_ITEMS),
+    Outer: (_pairs, 48),
+    Inner: (_terms, 48),
+    Reduce: (_rows, 48),
     Scan: (_items, 100),
-    Rank: (_cells, 48),
-    Stencil: (_items, 48),
+    Rank: (_cells, 32),
+    Stencil: (_items, 32),
     Key: (_items, 300),
 }
 # The operators that may have native kernels, and a measure of their work.
@@ -87,12 +88,30 @@ _STEPS = {Each: _items, Outer: _pairs, Inner: _terms, Reduce: _items, Rank: _ite
 _KERNEL_STEPS = 64  # items, from which a kernel could be quicker than a batch
 _GIVE_ITEMS = (Each, Outer, Inner, Reduce, Scan)
 _ARITHMETIC_LEAD = 8  # compiled arithmetic on scalars is so quick that it takes this many more
+_IRREGULAR_LEAD = 3  # the same for lanes that differ, which make each step of a batch dearer
+_IRREGULAR = re.compile(r"[:~⍸∪∩⊂⊆↑↓]|[\w⍺⍵\]]/")  # a guard, or what gives items of many lengths
 
 
 def _is_worth_trying(derived: Derived, a: Value | None, w: Value, calls: int, least: int) -> bool:
     if calls >= least * _ARITHMETIC_LEAD or _branches(derived):
         return True
-    return calls >= least and not _is_arithmetic(derived, a, w)
+    if calls < least or _is_arithmetic(derived, a, w):
+        return False
+    return calls >= least * _IRREGULAR_LEAD or not _is_irregular(derived, a, w)
+
+
+def _is_irregular(derived: Derived, a: Value | None, w: Value) -> bool:
+    """A guess at whether the calls would take different paths, or differ in their shapes."""
+    if isinstance(derived, (Key, Scan)):
+        return False
+    if any(getattr(x, "kind", "") == "O" and _size(x) > 1 for x in (a, w)):
+        return True
+    return any(isinstance(f, Dfn) and _has_irregular_step(f.braces) for f in parts_of(derived))
+
+
+@functools.lru_cache(maxsize=_REMEMBERED)
+def _has_irregular_step(braces: Braces) -> bool:
+    return _IRREGULAR.search(_glyphs(braces)) is not None
 
 
 def _branches(derived: Derived) -> bool:

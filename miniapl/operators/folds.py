@@ -52,7 +52,7 @@ BOOLEAN = {*LOGIC, *SETTLED, "="}
 SHORT_AXIS, MANY_ROWS = 16, 200  # with both, a loop along the axis beats NumPy's own
 _ABREAST = 256  # rows
 _NARROW = 8  # rows; fewer that lie side by side are quicker to sum one at a time
-_LISTED = 64  # items
+_LISTED = 48  # items
 _LONG_PIECE = 4  # items on average, from which each piece is quicker to sum by itself
 _BLOCK_BYTES = 1 << 18
 
@@ -172,9 +172,12 @@ def reduce_vector(glyph: str, w: Array) -> Value | None:
         return data.item(data.argmax() if glyph == "⌈" else data.argmin())  # type: ignore[no-any-return]
     if glyph == "+" and kind == "f":
         return np.add.accumulate(data).item(-1) + 0.0  # type: ignore[no-any-return]
-    if glyph == "+" and (data.itemsize < 8 or sum_bounds(w, length)):
-        return sum(data.tolist()) if length <= _LISTED else int(np.add.reduce(data))
-    if glyph == "×" and length <= _LISTED and abs(product := math.prod(data.tolist())) <= MAX_INT:
+    if length > _LISTED:
+        return int(np.add.reduce(data)) if glyph == "+" and sum_bounds(w, length) else None
+    listed: list[float] = data.tolist()
+    if glyph == "+" and (data.itemsize < 8 or sum(map(abs, listed)) <= MAX_INT):
+        return sum(listed)
+    if glyph == "×" and abs(product := math.prod(listed)) <= MAX_INT:
         return product
     return None
 

@@ -30,8 +30,8 @@ def without_kernels(monkeypatch):
 @pytest.fixture(autouse=True)
 def smaller_batches(monkeypatch):
     """So that the data here can be small, and the loops that check it quick."""
-    for operator, (measure, least) in offers._WORTH.items():
-        monkeypatch.setitem(offers._WORTH, operator, (measure, least // 3))
+    monkeypatch.setattr(offers, "_IRREGULAR_LEAD", 1)
+    monkeypatch.setitem(offers._WORTH, offers.Rank, (offers._cells, 16))
 
 
 class Watch:
@@ -408,3 +408,18 @@ def test_win_agrees_with_a_model_and_exactly_one_person_is_right(game):
         found = [int(word) for word in Workspace(accelerate=mode).run(source).split()]
         assert found == guesses(table, hats)
         assert sum(guess == hat for guess, hat in zip(found, hats)) == 1
+
+
+@pytest.mark.parametrize(
+    ("source", "is_batched"),
+    [
+        ("{+/⍵=x}¨⍳40", True),
+        ("{+/(⍵=x)/y}¨⍳40", False),
+        ("{+/(⍵=x)/y}¨⍳120", True),
+        ("{⊃⌽⍵}¨40↑words", False),
+    ],
+)
+def test_lanes_that_differ_must_be_more_to_make_a_batch(source, is_batched, watch, monkeypatch):
+    monkeypatch.setattr(offers, "_IRREGULAR_LEAD", 3)
+    check(source)
+    assert watch.results == [True] * is_batched
