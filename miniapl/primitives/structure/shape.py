@@ -42,32 +42,20 @@ from miniapl.values.numbers import int_type
 from miniapl.values.packed import PackedGrid
 
 
-def _same(w: Value) -> Value:
-    return w
-
-
-def _right(a: Value, w: Value) -> Value:
-    return w
-
-
-def _left(a: Value, w: Value) -> Value:
-    return a
-
-
-@monad("⊢", "Same", example="⊢1 2 3", aliases="identity", inverse=_same)
-@monad("⊣", "Same", example="⊣1 2 3", aliases="identity", inverse=_same)
+@monad("⊢", "Same", example="⊢1 2 3", aliases="identity", inverse=lambda z: z)
+@monad("⊣", "Same", example="⊣1 2 3", aliases="identity", inverse=lambda z: z)
 def same(w: Value) -> Value:
     """Y, unchanged."""
     return w
 
 
-@dyad("⊢", "Right", example="'left'⊢'right'", aliases="tack", inverse=_right)
+@dyad("⊢", "Right", example="'left'⊢'right'", aliases="tack", inverse=lambda a, z: z)
 def right(a: Value, w: Value) -> Value:
     """The right argument."""
     return w
 
 
-@dyad("⊣", "Left", example="'left'⊣'right'", aliases="tack", left_inverse=_left)
+@dyad("⊣", "Left", example="'left'⊣'right'", aliases="tack", left_inverse=lambda z, w: z)
 def left(a: Value, w: Value) -> Value:
     """The left argument."""
     return a
@@ -189,6 +177,7 @@ def _count(length: int, origin: int) -> Array:
 
 
 _short_count = lru_cache(maxsize=256)(_count)  # loops ask for the same few again and again
+_MOST_CACHED = 200  # items; a longer ⍳ is a view of one vector, and pushes none out of the cache
 
 
 def _generated_from(z: Value) -> Value:
@@ -205,7 +194,9 @@ def index_generator(w: Value) -> Value:
     """The first Y indices, or every index of an array of shape Y."""
     origin = settings().io
     if type(w) is int and 0 <= w <= SMALL:
-        return _short_count(w, origin)
+        if w <= _MOST_CACHED:
+            return _short_count(w, origin)
+        return Array(_short_count(SMALL, origin).data[:w], (origin, w - 1 + origin))
     lengths = _lengths(w, "the argument of ⍳")
     if not lengths:
         return enclose(ZILDE)
