@@ -242,7 +242,7 @@ def test_a_long_array_is_seldom_copied(monkeypatch, start, body, result, expecte
 
 
 def test_the_order_of_intervals_is_checked_once(monkeypatch):
-    checks = calls(monkeypatch, grade, "_ascends")
+    checks = calls(monkeypatch, grade, "ascends")
     assert loop("v←2×⍳5000 ⋄ r←0", "r+←v⍸i", "r") == "999000"
     assert len(checks) == 1
 

@@ -33,6 +33,7 @@ from miniapl.values.arrays import (
 )
 from miniapl.values.numbers import MAX_INT, int_type, number
 
+_MOST_ONE_BY_ONE = 16  # digits of one number
 _MOST_AT_ONCE = 1024  # digits, up to which dividing for each beats a pass for each place
 
 
@@ -111,14 +112,14 @@ def decode(a: Value, w: Value) -> Value:
         return decimals.decode(a, w, count, lengths)
     if radices.size == 1 and count > 64 and len(x) == 1 and radices.data.item() == 1:
         return _sum(digits)
+    limit = _largest_value(radices, digits, count) if lengths or count > _MOST_ONE_BY_ONE else None
+    if limit and len(x) == 1 and len(y) <= 2 and y[0] == count and 0 < digits.size <= SMALL:
+        return from_data(_weights(radices, count).dot(digits.data.reshape(y)), (-limit, limit))
     if not lengths:
         return _decode_one(radices.data.ravel().tolist(), digits.data.ravel().tolist(), count)
     reserve(lengths)
     if 0 in lengths or not count:
         return Array(np.zeros(lengths, np.int8), (0, 0))
-    limit = _largest_value(radices, digits, count)
-    if limit and len(x) == 1 and len(y) == 2 and y[0] == count and digits.size <= SMALL:
-        return Array(_weights(radices, count).dot(digits.data), (-limit, limit))
     storage = _inexact_type(radices, digits) if limit is None else int_type(-limit, limit)
     scales = from_last(radices.data.reshape(x).astype(storage), 0)
     scales, terms = scales.reshape(scales.shape + (1,) * (len(y) - 1)), digits.data.reshape(y)
@@ -166,14 +167,14 @@ def _largest_value(radices: Array, digits: Array, count: int) -> int | None:
     """A limit on every number that decoding meets, if they are all exact integers."""
     if radices.kind not in "bi" or digits.kind not in "bi":
         return None
-    radix, digit, limit = magnitude_of(radices), magnitude_of(digits), 0
-    if radix <= 1:
-        return max(digit * count, radix) if digit * count <= MAX_INT else None
-    for _ in range(count):
-        limit = limit * radix + digit
-        if limit > MAX_INT:
-            return None
-    return max(limit, radix)
+    radix, digit = magnitude_of(radices), magnitude_of(digits)
+    if radix <= 1 or not digit:
+        limit = digit * count
+    elif count < MAX_INT.bit_length():
+        limit = digit * (radix**count - 1) // (radix - 1)
+    else:
+        return None
+    return max(limit, radix) if limit <= MAX_INT else None
 
 
 @dyad(

@@ -7,6 +7,7 @@ brought to one rank and one storage type first.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -24,6 +25,7 @@ from miniapl.values.arrays import (
     Data,
     Shape,
     Value,
+    aids_of,
     as_array,
     bounds_of,
     common,
@@ -77,15 +79,14 @@ def catenate(a: Value, w: Value, axis: Value | None = None) -> Value:
     if axis is None:
         if type(a) is Array and type(w) is Array and len(a.shape) == 1 == len(w.shape):
             return _join_vectors(a, w)
-        if type(w) is int:
-            if type(a) is Array:
-                if a.kind == "i" and len(a.shape) == 1 and a.shape[0] < FEWEST_GROWN:
-                    return _with_integer(a, w, -1, _ALL_BUT_LAST)
-            elif type(a) is int:
-                bounds = (a, w) if a < w else (w, a)
-                return Array(np.array((a, w), int_type(bounds[0], bounds[1])), bounds)
-        elif type(a) is int and type(w) is Array and w.kind == "i" and len(w.shape) == 1:
-            return _with_integer(w, a, 0, _ALL_BUT_FIRST)
+        if type(a) is int and type(w) is int:
+            bounds = (a, w) if a < w else (w, a)
+            return Array(np.array((a, w), int_type(bounds[0], bounds[1])), bounds)
+        if type(w) is Array:
+            if made := _with_number(w, a, 0, _ALL_BUT_FIRST):
+                return made
+        elif type(a) is Array and (made := _with_last(a, w)):
+            return made
         if len(shape_of(a)) < 2 and len(shape_of(w)) < 2:
             return _join_vectors(as_vector(a), as_vector(w))
     return _catenate(a, w, axis, -1)
@@ -106,15 +107,32 @@ def catenate_first(a: Value, w: Value, axis: Value | None = None) -> Value:
     return _catenate(a, w, axis, 0)
 
 
-def _with_integer(array: Array, number: int, place: int, rest: slice) -> Array:
-    low, high = bounds = array.bounds or bounds_of(array)
-    if number < low:
-        bounds = (number, high)
-    elif number > high:
-        bounds = (low, number)
-    data = np.empty(array.shape[0] + 1, int_type(bounds[0], bounds[1]))
-    data[rest] = array.data
-    data[place] = number
+def _with_last(array: Array, number: Value) -> Array | None:
+    """None for a long vector that a loop has been at, and may go on to lengthen."""
+    if not array.shape or array.shape[0] < FEWEST_GROWN:
+        return _with_number(array, number, -1, _ALL_BUT_LAST)
+    if array.shape[0] > SMALL or hasattr(array, "aids"):
+        return None
+    if made := _with_number(array, number, -1, _ALL_BUT_LAST):
+        aids_of(made).appends = 1
+    return made
+
+
+def _with_number(array: Array, number: Any, place: int, rest: slice) -> Array | None:
+    """A vector of reals with one more, if that needs no change of kind but from Boolean."""
+    if len(array.shape) != 1 or not 0 < array.shape[0] <= SMALL:
+        return None
+    bounds: Bounds | None = None
+    if array.kind == "f" and type(number) in (int, float):
+        data = np.empty(array.shape[0] + 1)
+    elif array.kind in "ib" and type(number) is int:
+        low, high = bounds = array.bounds or bounds_of(array)
+        if not low <= number <= high:
+            low, high = bounds = (number, high) if number < low else (low, number)
+        data = np.empty(array.shape[0] + 1, int_type(low, high))
+    else:
+        return None
+    data[rest], data[place] = array.data, number
     return Array(data, bounds)
 
 
