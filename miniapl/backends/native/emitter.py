@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import functools
+import re
 import sys
 from collections.abc import Sequence
 
@@ -21,6 +22,7 @@ from miniapl.values.numbers import EXACT_INT, FINE_EXACT_INT, FINE_TOLERANCE, MA
 _COMBINED = {ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul"}
 _BITWISE = {ast.BitAnd: "and", ast.BitOr: "or", ast.And: "and", ast.Or: "or"}
 _SIGNS = {ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
+_SUITS = {"b": "bir", "i": "ir", "f": "fr", "c": "c"}
 _Names = dict[str, Number]
 
 
@@ -33,7 +35,8 @@ class Emitter(Arithmetic):
 
     def apply(self, form: Form, *arguments: Number) -> Number:
         """The primitive's result, by the first rule that suits, or a later one for more cases."""
-        rules = self.rules_for(form, arguments)
+        suited = [each for each in form.rules if takes(each, [type_of(x) for x in arguments])]
+        rules = [each for each in suited if may_hold(each, arguments)]
         if not rules:
             raise Unsupported
         rule = rules[0]
@@ -43,16 +46,6 @@ class Emitter(Arithmetic):
         if wider.when != rule.when and self._value(_parsed(rule.when), _named(arguments)).low:
             wider = rule
         return self.by_rule(wider, arguments)
-
-    def rules_for(self, form: Form, arguments: Sequence[Number]) -> list[Rule]:
-        """Those that take such numbers. One for a single value needs that constant."""
-        names = _named(arguments)
-        return [
-            rule
-            for rule in form.rules
-            if all(map(_is_a, arguments, rule.takes))
-            and all(names[name].low == value == names[name].high for name, value in _pins(rule))
-        ]
 
     def by_rule(self, rule: Rule, arguments: Sequence[Number]) -> Number:
         """It fails if the rule does not hold, or if its result is out of range.
@@ -105,10 +98,8 @@ class Emitter(Arithmetic):
                 terms = [value(each) for each in (left, *others)]
                 tests = map(self.compare, [_SIGNS[type(each)] for each in signs], terms, terms[1:])
                 return functools.reduce(functools.partial(self.bitwise, "and"), tests)
-            case ast.IfExp(ast.Compare(x, [ast.Gt() | ast.Lt() as sign], [y]), yes, no) if ast.dump(
-                x
-            ) == ast.dump(yes) and ast.dump(y) == ast.dump(
-                no
+            case ast.IfExp(ast.Compare(x, [ast.Gt() | ast.Lt() as sign], [y]), yes, no) if (
+                _are_alike(x, yes) and _are_alike(y, no)
             ):  # which has closer limits than any choice of the two
                 return self.extreme(max if isinstance(sign, ast.Gt) else min, value(x), value(y))
             case ast.IfExp(test, yes, no):
@@ -160,21 +151,25 @@ def _named(arguments: Sequence[Number]) -> _Names:
     return dict(zip("aw"[-len(arguments) :], arguments))
 
 
-def _is_a(x: Number, wanted: str) -> bool:
-    if x.is_character:
-        return wanted == "c"
-    return wanted in {BIT: "bir", DOUBLE: "fr"}.get(x.type, "ir")
+def _are_alike(x: ast.expr, y: ast.expr) -> bool:
+    return ast.dump(x) == ast.dump(y)
+
+
+def type_of(x: Number) -> str:
+    """As a `Rule` names it: b, i, f or c."""
+    return "c" if x.is_character else {BIT: "b", DOUBLE: "f"}.get(x.type, "i")
+
+
+def takes(rule: Rule, types: Sequence[str]) -> bool:
+    return all(wanted in _SUITS[type_] for type_, wanted in zip(types, rule.takes))
+
+
+def may_hold(rule: Rule, arguments: Sequence[Number]) -> bool:
+    """False if the rule is for one value of an argument, and that is not a constant with it."""
+    named, pins = _named(arguments), re.findall(r"(?:^|and )([aw]) == ([\d.]+)", rule.when)
+    return all(named[name].low == float(value) == named[name].high for name, value in pins)
 
 
 @functools.cache
 def _parsed(source: str) -> ast.expr:
     return ast.parse(source, mode="eval").body
-
-
-def _pins(rule: Rule) -> list[tuple[str, object]]:
-    """The arguments that must each have one value, with those values."""
-    return [
-        (test[0], ast.literal_eval(test[5:]))
-        for test in rule.when.split(" and ")
-        if test[1:5] == " == " and test[5].isdigit()
-    ]

@@ -11,7 +11,7 @@ import numpy as np
 from miniapl.kernels.cores import share
 
 
-def word_of(value: Any) -> int:
+def slot_for(value: Any) -> int:
     """What a slot holds for an array or a scalar."""
     if isinstance(value, np.ndarray):
         return value.ctypes.data

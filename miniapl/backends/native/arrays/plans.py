@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from miniapl.backends.native.arrays.folds import Widened
-from miniapl.backends.native.arrays.launching import launch, word_of
+from miniapl.backends.native.arrays.launching import launch, slot_for
 from miniapl.backends.native.arrays.lazy import Layout, Lazy, Stored, Trace, fixed, strides_of
 from miniapl.backends.native.arrays.loops import Index, Kernel
 from miniapl.backends.native.numbers import BIT, DOUBLE, Number, Unsupported
@@ -76,12 +76,12 @@ class Plan:
     def run(self, kernels: Sequence[Callable[..., bool]], inputs: Sequence[Any]) -> Value | None:
         """The result, or None if some item was not a plain case."""
         held = [each.data if isinstance(each, Array) else each for each in inputs] + self.kept
-        words = [word_of(each) for each in held]
+        words = [slot_for(each) for each in held]
         for stage, kernel in zip(self.stages, kernels):
             layout = stage.layout
             reserve(layout.shape, layout.dtype.itemsize)
             held[stage.slot] = data = np.empty(layout.shape, layout.dtype)
-            words[stage.slot] = word_of(data)
+            words[stage.slot] = slot_for(data)
             if not launch(kernel, words, held, stage.sizes, stage.length, stage.unit, stage.cost):
                 return None
         bounds = (int(layout.low), int(layout.high)) if layout.dtype.kind in "bi" else None

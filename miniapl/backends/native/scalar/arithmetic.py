@@ -10,7 +10,7 @@ import re
 import sys
 from collections.abc import Sequence
 
-from miniapl.backends.native.emitter import Emitter
+from miniapl.backends.native.emitter import Emitter, takes
 from miniapl.backends.native.numbers import BIT, DOUBLE, Number, Unsupported
 from miniapl.backends.native.scalar import words as k
 from miniapl.backends.native.scalar.library.memory import narrowed
@@ -18,7 +18,6 @@ from miniapl.backends.native.scalar.library.text import whole_power
 from miniapl.backends.native.scalar.writing import Module, Writer
 from miniapl.runtime.registry import Form, Rule
 
-_SUITS = {"b": "bir", "i": "ir", "f": "fr", "c": "c"}
 _CHOICE = re.compile(r"(?:\+\((.+) if (.+) else (.+)\))|(?:(.+) if (.+) else (.+))")
 
 
@@ -41,18 +40,10 @@ def _typed_rules(rules: tuple[Rule, ...]) -> list[Rule]:
 
 def rules_for(form: Form, types: Sequence[str]) -> list[Rule]:
     """Those that take arguments of these types: b, i, f or c."""
-    return [
-        rule
-        for rule in _typed_rules(form.rules)
-        if all(wanted in _SUITS[type_] for type_, wanted in zip(types, rule.takes))
-    ]
+    return [rule for rule in _typed_rules(form.rules) if takes(rule, types)]
 
 
-def type_of(x: Number) -> str:
-    return "c" if x.is_character else {BIT: "b", DOUBLE: "f"}.get(x.type, "i")
-
-
-class Arithmetic(Writer, Emitter):
+class WordEmitter(Writer, Emitter):
     otherwise = ""  # where to go if a rule does not hold
     trusting = False  # whether `unpacked` is sure to be given the type that it wants
 
@@ -98,12 +89,6 @@ class Arithmetic(Writer, Emitter):
         self.leave_if(self.among(x.code, int(low), int(high - low) + 1, False), self.otherwise)
         return x._replace(low=low, high=high)
 
-    def may_hold(self, rule: Rule, numbers: Sequence[Number]) -> bool:
-        """False if the rule is for one value of an argument, and that is not a constant with it."""
-        named = dict(zip("aw"[-len(numbers) :], numbers))
-        pins = re.findall(r"(?:^|and )([aw]) == ([\d.]+)", rule.when)
-        return all(named[name].low == float(value) == named[name].high for name, value in pins)
-
     def unpacked(self, word: str, type_: str) -> Number:
         """A word that must be of this type. With w it may be a Boolean or another whole number."""
         if type_ == "w":
@@ -135,7 +120,7 @@ class Arithmetic(Writer, Emitter):
 
 
 def define_all_rules(module: Module, form: Form, name: str) -> None:
-    valence, writer = len(form.rules[0].takes), Arithmetic(module)
+    valence, writer = len(form.rules[0].takes), WordEmitter(module)
     for types in [*itertools.product("fw", repeat=valence), "c" * valence]:
         _try_rules(writer, form, types, None)
     a, w = writer.use(narrowed, "%a"), writer.use(narrowed, "%w")  # a float may be whole
@@ -148,7 +133,7 @@ def define_all_rules(module: Module, form: Form, name: str) -> None:
 
 def define_first_rule(module: Module, form: Form, name: str, known: str, rest: str) -> None:
     """An inline function for arguments of a `known` type; or for any, falling back on `rest`."""
-    writer = Arithmetic(module)
+    writer = WordEmitter(module)
     writer.trusting = bool(known)
     _try_rules(writer, form, (known or "w") * len(form.rules[0].takes), 1)
     found = writer.emit(f"call i64 {rest}(ptr %run, i64 %a, i64 %w)") if rest else k.DECLINED
@@ -156,7 +141,7 @@ def define_first_rule(module: Module, form: Form, name: str, known: str, rest: s
     writer.define(f"internal i64 {name}(ptr %run, i64 %a, i64 %w) nounwind alwaysinline")
 
 
-def _try_rules(writer: Arithmetic, form: Form, types: Sequence[str], most: int | None) -> None:
+def _try_rules(writer: WordEmitter, form: Form, types: Sequence[str], most: int | None) -> None:
     rules = rules_for(form, [each.replace("w", "i") for each in types])[:most]
     if not rules:
         return

@@ -13,13 +13,13 @@ import threading
 import numpy as np
 
 from miniapl.errors import TRAPPABLE
-from miniapl.values import listed
+from miniapl.values import arrays, listed
 from miniapl.values.arrays import Array
 
 _HEAD = object.__basicsize__
 _NO_STACK = 1 << 62
 
-NONE, TRUE, FALSE = id(None), id(True), id(False)
+NONE, TRUE, FALSE, NULL = id(None), id(True), id(False), id(arrays.NULL)
 INT, FLOAT, BOOL, STR, LIST, ARRAY = map(id, (int, float, bool, str, list, Array))
 BOOLS, INTS, FLOATS, CHARS, BOXES = [id(listed.LISTED_BY_KIND[kind]) for kind in "bifuO"]
 ERRORS = id(TRAPPABLE)

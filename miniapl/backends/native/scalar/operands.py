@@ -49,11 +49,14 @@ def with_native(
 
     def candidate(operand: Any, valence: int) -> tuple[Candidate | None, float]:
         """With a guess at the seconds that one call takes."""
-        parts = parts_of(operand) if hasattr(operand, "left") else [operand]
-        for each in parts:
-            if isinstance(each, Defined):
-                profile = profile_for(each, valence)
-                return profile and profile.native, len(each.source or "") * _SECONDS_PER_CHARACTER
+        parts, valences = [operand], [valence]
+        if hasattr(operand, "left"):  # any part may be where the time goes, with either valence
+            parts, valences = parts_of(operand), [1, 2]
+        if defined := [each for each in parts if isinstance(each, Defined)]:
+            profiles = [profile_for(each, n) for each in defined for n in valences]
+            found = [each.native for each in profiles if each and each.native]
+            guess = len(defined[0].source or "") * _SECONDS_PER_CHARACTER
+            return max(found, key=lambda each: each.seconds, default=None), guess
         key = tuple([each.name for each in parts if isinstance(each, Primitive)])
         if len(key) > 1 and key not in tacit and len(tacit) < _MOST_TACIT:
             tacit[key] = Candidate(None)

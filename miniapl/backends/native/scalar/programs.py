@@ -73,7 +73,6 @@ class Tables:
         self.places: list[tuple[Source, int]] = []  # where errors may pass
         self.free: set[str] = set()  # the names that tradfns look for in their callers
         self.kept: dict[tuple[int, str], int] = {}  # ours for those of a frame; see `Steps.kept`
-        self.bodies: set[Any] = set()
         self.has_handlers = False
         self.sets_origin = False  # to something other than what it begins with
         self.visits = False  # whether it runs phrases inside namespaces that are only values

@@ -61,10 +61,6 @@ def prepare() -> None:
         _library(function)
 
 
-def _word_at(address: int) -> ctypes.c_int64:
-    return ctypes.c_int64.from_address(address)
-
-
 class Run:
     """Use it in a `with` block. `found` is what the program's links find now."""
 
@@ -147,19 +143,21 @@ class Run:
 
     def value_of(self, word: int) -> Any:
         """Only once the program has stopped."""
-        if word == k.ABSENT:
-            return None
+        return None if word == k.ABSENT else self._values_of([word])[0]
+
+    def _values_of(self, words: list[int]) -> list[Value]:
         self.kept.append(given := list[Value]())
         self.set(result=id(given), sealing=1)
-        collecting = gc.isenabled()
+        give_out, collecting = _library(crossing.give_out), gc.isenabled()
         try:
             if collecting:
                 gc.disable()  # its passes over so many new objects would take most of the time
-            self._checked(_library(crossing.give_out)(self.address, word))
+            for word in words:
+                self._checked(give_out(self.address, word))
         finally:
             if collecting:
                 gc.enable()
-        return given[0]
+        return given
 
     def changes(self) -> list[tuple[Cell, Any]]:
         """The new value of each cell that may have one. Nothing has changed yet."""
@@ -168,21 +166,28 @@ class Run:
             for slot, cell in self.tables.written.items()
             if self.words[slot] != k.UNREAD
         ]
-        names = [(n, at) for n, at in self.tables.names.items() if n in self.tables.written_members]
         done = 0
-        while names and done < len(self.records):  # a member may be a namespace that is new
-            for space, record in list(self.records.items())[done:]:
-                done += 1
-                for name, at in names:
-                    word = _word_at(record - k.SPACE + 8 + 8 * at).value
-                    if word not in (k.UNREAD, k.ABSENT):
-                        found.append((space.members.cell(name), self.value_of(word)))
+        while self.tables.written_members and done < len(self.records):  # a member may be new
+            spaces, done = list(self.records)[done:], len(self.records)
+            found += self._members_of(spaces)
         if self["signal_name"]:
             self.error = self._signalled(self.value_of(self["signal_name"]), self["last_error"])
         if any(type(cell) is not Cell for cell, _ in found):
             self.reason = "a name that it sets is a property or has a trigger"
             raise Abandoned
         return found
+
+    def _members_of(self, spaces: list[Namespace]) -> list[tuple[Cell, Any]]:
+        names, cells, words = self.tables.names, [], []
+        written = [(name, at) for name, at in names.items() if name in self.tables.written_members]
+        members_at = (ctypes.c_int64 * len(names)).from_address
+        for space in spaces:
+            members = members_at(self.records[space] - k.SPACE + k.FIELDS["members"].offset)
+            for name, at in written:
+                if members[at] not in (k.UNREAD, k.ABSENT):
+                    cells.append(space.members.cell(name))
+                    words.append(members[at])
+        return list(zip(cells, self._values_of(words)))
 
     def _signalled(self, name: Value | None, number: int) -> APLError:
         try:
@@ -275,7 +280,7 @@ class Run:
                 self.records[value] = record
             return self.records[value]
         if not isinstance(value, Array):
-            raise Unsupported("it meets a complex or decimal number, an instance or ⎕NULL")
+            raise Unsupported("it meets a complex or decimal number, or an instance")
         return type(value) in _STORED and Array(value.data, None, value.proto, value.depth)
 
     def _keep(self, _: int, array: Array, __: None) -> int | None:
@@ -290,7 +295,8 @@ class Run:
             # It starts with the settings of the moment that it was made, which are not kept.
             raise Unsupported("it sets ⎕IO or uses ?, and gives a new namespace")
         space = self.state.space.child()
-        self.records[space], _word_at(record - k.SPACE).value = record, id(space)
+        self.records[space] = record
+        ctypes.c_int64.from_address(record - k.SPACE).value = id(space)
         return space
 
 

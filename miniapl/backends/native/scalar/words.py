@@ -10,6 +10,8 @@ from __future__ import annotations
 import struct
 from typing import Any, NamedTuple, TypeAlias
 
+from miniapl.values import arrays
+
 Word: TypeAlias = Any  # a value, or an address; the library reads `FIELDS` and items through it
 
 MAX_WHOLE = 1 << 53
@@ -23,6 +25,7 @@ CODE_POINTS = 0x110000
 BLANK = CHARACTER + ord(" ")
 FALSE = CHARACTER + (1 << 24)
 TRUE = FALSE + 1
+NULL = FALSE + 2
 
 # Signals, which are not values.
 FAILED = CHARACTER + (1 << 25)  # an error if `run.error` has its number; else the run is abandoned
@@ -47,8 +50,8 @@ MOST_LISTED = 64  # items, of a vector that goes back to Python as a list
 MOST_TRAIL = 64  # calls that an error may pass through and be caught
 REMEMBERED = 256  # Python arrays, so that one which is an item many times is read once
 
-# A step costs one unit of fuel, and a primitive this many: about what each takes in Python.
-PRIMITIVE_FUEL = 8
+# A step costs one unit of fuel, and these so many: about what each takes in Python.
+PRIMITIVE_FUEL, NAMESPACE_FUEL = 8, 150
 
 # What native code asks of Python; see `runs.Run`.
 POLL, APPLY, LINK, FETCH, PLAIN, KEEP, FLAT, SHAPED, NEW_SPACE = range(9)
@@ -100,7 +103,7 @@ FIELDS = _BOX | SITE | RECORD | RUN
 
 
 def word_of(value: object) -> int | None:
-    """The word of a number or character, if it has one."""
+    """The word of a simple scalar, if it has one."""
     if type(value) is bool:
         return FALSE + value
     if type(value) is int:
@@ -108,7 +111,7 @@ def word_of(value: object) -> int | None:
     if type(value) is str:
         return CHARACTER + ord(value)
     if type(value) is not float:
-        return None
+        return NULL if value is arrays.NULL else None
     bits: int = struct.unpack("q", struct.pack("d", value))[0]
     word = (bits - FLOAT_BIAS + (1 << 63)) % (1 << 64) - (1 << 63)
     return None if -GAP <= word < GAP else word

@@ -79,6 +79,7 @@ def runs(workspace):
         ("v←⍬ ⋄ :For i :In ⍳4 ⋄ v←(i∘+¨v),i ⋄ :End ⋄ v", "6 6 5 3"),
         ("{o←(a:1 ⋄ b:⍵) ⋄ o.(a b)←o.(b a) ⋄ _←o.(a+←⍵) ⋄ o.a o.b←o.(b,a) ⋄ o.(a-b)}5", "¯9"),
         ("∇r←{a}F o\nr←⎕NC'a'\n:With o ⋄ n+←r ⋄ :End\n∇\nx←(n:1) ⋄ (F x),(0 F x),x.n", "0 2 1"),
+        ("{q←1↓,(a:⍵) ⋄ n←⊃q ⋄ q,←(a:2) ⋄ (n≡⎕NULL),q.a}1", "1 2"),
         ("{11::⎕EN ⋄ ⍟⍵}¨1 0", "0 11"),
         ("{+/⍎¨⍕⍵}1234", "10"),
         ("{+/[0]⍵}2 2⍴⍳4", "2 4"),
@@ -275,6 +276,16 @@ def test_what_is_warm_is_compiled_when_another_input_wants_it(monkeypatch):
     assert runs(workspace)
 
 
+@pytest.mark.parametrize("operand", ["1∘{⍺+⍵}", "{⍵}⍣0∘{1+⍵}", "1{⍺⍺+⍵}"])
+def test_a_loop_is_compiled_for_whichever_part_of_its_operand_is_warm(operand, monkeypatch):
+    monkeypatch.setattr(tiering, "HOT", 1000)
+    workspace = Workspace(accelerate="on")
+    workspace.run(f"f←{operand}")
+    for _ in range(3):
+        assert workspace.run("(f⍣100000)0") == "100000\n"
+    assert any(each.runs for each in candidates(workspace) if isinstance(each, loops.Loop))
+
+
 def test_a_new_definition_is_used_at_once(counts):
     workspace = Workspace(accelerate="force")
     assert workspace.run("g←{⍵+1} ⋄ f←{g ⍵} ⋄ f 1 ⋄ g←{⍵×5} ⋄ f 1 ⋄ g←7 ⋄ f 1") == "2\n5\n7 1\n"
@@ -287,7 +298,7 @@ def test_the_reason_for_declining_is_kept():
     assert "f[0]: it uses ⎕TS" in [each.reason for each in candidates(workspace)]
 
 
-@pytest.mark.parametrize("source", ["⎕FR←1287 ⋄ {⍵÷3}1", "{⍵×⍵}1J2", "{⍵,⎕NULL}1"])
+@pytest.mark.parametrize("source", ["⎕FR←1287 ⋄ {⍵÷3}1", "{⍵×⍵}1J2"])
 def test_other_kinds_of_scalar_are_left_to_python(source, counts):
     assert Workspace(accelerate="force").run(source) == Workspace(accelerate="off").run(source)
     assert counts and not counts["ended"]

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from miniapl.backends.native.arrays.launching import launch, word_of
+from miniapl.backends.native.arrays.launching import launch, slot_for
 from miniapl.backends.native.numbers import Unsupported
 from miniapl.runtime.forks import imported
 
@@ -69,10 +69,10 @@ def widened(dtype: np.dtype[Any]) -> str:
 
 def shared(kernel: Any, given: list[Any], length: int, unit: int, cost: int) -> bool:
     """Run a kernel over a length, on as many cores as it is worth."""
-    return launch(kernel, list(map(word_of, given)), given, b"", length, unit, cost)
+    return launch(kernel, list(map(slot_for, given)), given, b"", length, unit, cost)
 
 
 def in_order(kernel: Any, given: list[Any], length: int, step: int = 1 << 22) -> bool:
     """Run a kernel over a length, with pauses for Ctrl-C, unless it fails."""
-    slots = np.array(list(map(word_of, given)), np.int64).tobytes()
+    slots = np.array(list(map(slot_for, given)), np.int64).tobytes()
     return all(kernel(slots, b"", at, min(at + step, length)) for at in range(0, length, step))

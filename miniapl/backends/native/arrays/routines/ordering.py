@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from miniapl.backends.native.arrays.launching import word_of
+from miniapl.backends.native.arrays.launching import slot_for
 from miniapl.backends.native.arrays.routines.declaring import (
     Kernels,
     Routine,
@@ -84,11 +84,11 @@ def _pass(
     length = len(source)
     stretch = min(max(-(-length // cores()), _LEAST_STRETCH), _LONGEST_STRETCH)
     counts = np.zeros((-(-length // stretch), digit[1] + 1), np.int32)
-    words = [word_of(source), word_of(target), low, *digit, length - 1]
+    words = [slot_for(source), slot_for(target), low, *digit, length - 1]
 
     def task(kernel: Any, start: int, stop: int, held: object = (source, target)) -> None:
         for first in range(start, stop, stretch):
-            slots = array.array("q", [word_of(counts[first // stretch]), *words])
+            slots = array.array("q", [slot_for(counts[first // stretch]), *words])
             kernel(slots.tobytes(), b"", first, min(first + stretch, stop))
 
     share(functools.partial(task, count), length, stretch, 2 * length)

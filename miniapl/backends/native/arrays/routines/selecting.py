@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from miniapl.backends.native.arrays.launching import word_of
+from miniapl.backends.native.arrays.launching import slot_for
 from miniapl.backends.native.arrays.routines.declaring import (
     Kernels,
     Routine,
@@ -93,7 +93,7 @@ def _keeping(dtype: np.dtype[Any] | None, lanes: int, many: str, one: str) -> Ro
         ends = [0, *itertools.accumulate(counts)]
         found = np.empty(ends[-1], np.int64 if data is None else data.dtype)
         held = mask, data, found, table
-        words = list(map(word_of, held))
+        words = list(map(slot_for, held))
 
         def task(start: int, stop: int, held: object = held) -> None:
             slots = array.array("q", [*words, ends[start // _STRETCH], ends[-(-stop // _STRETCH)]])

@@ -56,7 +56,6 @@ class _Function(Steps):
             self.burn(1)
             left = a if self.instance.valence == 2 else None
             return self.give_back(self.invoke(function, left, w))
-        self.program.tables.bodies.add(self.body)
         for at, step in enumerate(self.body.steps):
             self.at_step = at
             if self.block or self.at_step in self.paths or self.body.labels or self.is_frame:
@@ -76,10 +75,9 @@ class _Function(Steps):
         for name, operand in zip(names, operands):
             if is_array(operand):
                 word = self.give(self.operand(operand))
-                self.store(word, self.place_of(self.local(name)))
             else:
-                self.instance.functions[name] = operand
-                self.store(k.NOTHING, self.place_of(self.local(name)))
+                self.instance.functions[name], word = operand, str(k.NOTHING)
+            self.store(word, self.place_of(self.local(name)))
 
     def _enter_dfn(self, function: Direct) -> None:
         given = ["⍵", "⍺"][: self.instance.valence]

@@ -8,7 +8,7 @@ from typing import Any
 
 from miniapl.backends.native.numbers import DOUBLE, Number, Unsupported
 from miniapl.backends.native.scalar import words as k
-from miniapl.backends.native.scalar.arithmetic import Arithmetic
+from miniapl.backends.native.scalar.arithmetic import WordEmitter
 from miniapl.backends.native.scalar.functions import (
     Constant,
     Instance,
@@ -41,7 +41,7 @@ class Held:
         self.may_be_missing = False
 
 
-class Holding(Arithmetic):
+class Holding(WordEmitter):
     def __init__(self, program: Program, instance: Instance, body: ir.Body | None) -> None:
         super().__init__(program)
         self.program, self.instance, self.body = program, instance, body
@@ -259,6 +259,6 @@ class Holding(Arithmetic):
         elif (word := k.word_of(operand.value)) is not None:
             held = Held(word, simple=True)
         else:
-            raise Unsupported("it has a complex or decimal number, or ⎕NULL")
+            raise Unsupported("it has a complex or decimal number")
         held.constant, held.likely = operand.value, type_letter(operand.value)
         return held

@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from miniapl.backends import seen
+from miniapl.backends.native.emitter import may_hold, type_of
 from miniapl.backends.native.numbers import Number, Unsupported
 from miniapl.backends.native.scalar import words as k
-from miniapl.backends.native.scalar.arithmetic import rules_for, type_of
+from miniapl.backends.native.scalar.arithmetic import rules_for
 from miniapl.backends.native.scalar.codegen.calls import Calls, form_of
 from miniapl.backends.native.scalar.codegen.holding import Held
 from miniapl.backends.native.scalar.functions import Builtin, type_letter
@@ -156,7 +157,7 @@ class Trees(Calls):
         assert form is not None
         numbers = [self._number(each, leaves, guess) for each in _arguments(op)]
         rules = rules_for(form, [type_of(each) for each in numbers])
-        rules = [each for each in rules if self.may_hold(each, numbers)]
+        rules = [each for each in rules if may_hold(each, numbers)]
         if _divides(op) and (guess[2] if likely in "r?" else likely) == "f":
             rules = [each for each in rules if "//" not in each.value]
         if not rules:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from miniapl.backends.native.scalar import objects as o
 from miniapl.backends.native.scalar import words as k
 from miniapl.backends.native.scalar.library.crossing import inward, outward
-from miniapl.backends.native.scalar.library.host import poll, request, toil
+from miniapl.backends.native.scalar.library.host import poll_if_due, request, toil
 from miniapl.backends.native.scalar.library.machine import (
     below,
     enter,
@@ -41,8 +41,7 @@ MOST_ERRORS = 1 << 22  # in a run, for each may leave a few holders counted for 
 def perform(site: Word, a: Word, w: Word, lent: int) -> Word:
     """A primitive that the program calls. It takes over the arguments that are not `lent`."""
     run.fuel -= k.PRIMITIVE_FUEL if is_box(a) or is_box(w) else 1
-    if run.fuel < 0:
-        must(poll())
+    must(poll_if_due())
     if lent & 2 != 0:
         retain(a)
     if lent & 1 != 0:
@@ -66,10 +65,7 @@ def apply(site: Word, a: Word, w: Word) -> Word:
     """Call an operand, which takes over its arguments."""
     if site.owns != 0:
         return enter(site.routine, site, a, w)
-    run.fuel -= k.PRIMITIVE_FUEL if is_box(a) or is_box(w) else 1
-    if run.fuel < 0:
-        must(poll())
-    return _consume(site, a, w)
+    return perform(site, a, w, 0)
 
 
 def ask(site: Word, a: Word, w: Word) -> Word:

@@ -48,6 +48,8 @@ def inward(thing: Word, lasting: bool) -> Word:
         return k.FALSE + int(thing == o.TRUE)
     if type_ == o.STR:
         return k.CHARACTER + python.PyUnicode_ReadChar(thing, 0)
+    if thing == o.NULL:
+        return k.NULL
     must(pace(16))
     if type_ == o.ARRAY:
         z = _from_array(thing, lasting)
@@ -80,7 +82,7 @@ def _foreign(thing: Word) -> Word:
     z = must(make(k.FOREIGN, 0, 0))
     z.depth = python.PyLong_AsLongLong(depth)
     python.Py_DecRef(depth)
-    z.kind, z.origin, z[0] = k.BOXES, thing, k.SPACE  # no routine takes a namespace for a prototype
+    z.kind, z.origin, z[0] = k.BOXES, thing, 0
     return z
 
 
@@ -136,7 +138,7 @@ def _from_array(thing: Word, lasting: bool) -> Word:
         return k.DECLINED
     if kind == k.BOXES and z.count == 0:
         fill = must(inward(peek(thing + o.PROTO), lasting))
-        return emptied(z, fill) if is_box(fill) else k.DECLINED
+        return emptied(z, fill) if is_box(fill) or fill == k.NULL else k.DECLINED
     for row in range(rows):
         start = peek(data + o.BYTES) + row * down
         if kind != k.BOXES:
@@ -187,6 +189,7 @@ def new_record(holder: Word) -> Word:
     """The word of a namespace: one that Python has, or with 0 a new and empty one."""
     record = must(allocate((8 * run.names + 71) & -64)) + k.SPACE
     record.holder = holder
+    run.fuel -= k.NAMESPACE_FUEL if holder == 0 else 0
     for at in range(run.names):
         poke(record.members + 8 * at, k.UNREAD if holder != 0 else k.ABSENT)
     return record
@@ -213,7 +216,7 @@ def outward(x: Word) -> Word:
     if is_space(x):
         return held(x.holder) if x.holder != 0 else request(k.NEW_SPACE, x, 0, 0)
     if not is_box(x):
-        return k.FAILED
+        return held(o.NULL) if x == k.NULL else k.FAILED
     if x.origin != 0:
         return held(x.origin)
     must(pace(16 + x.count))

@@ -48,10 +48,15 @@ def toil(count: int) -> None:
 
 
 @inline
-def pace(count: int) -> Word:
-    """The same, and poll if it is time. Gives FAILED if the run is to stop."""
-    toil(count)
+def poll_if_due() -> Word:
+    """Gives FAILED if the run is to stop."""
     return poll() if run.fuel < 0 else 0
+
+
+@inline
+def pace(count: int) -> Word:
+    toil(count)
+    return poll_if_due()
 
 
 @inline

@@ -13,7 +13,6 @@ from miniapl.backends.native.scalar.library.memory import (
     emptied,
     enclosed,
     given_up,
-    is_box,
     is_signal,
     item,
     like,
@@ -49,7 +48,7 @@ def each(site: Word, a: Word, w: Word) -> Word:
     model = must(paired(a, w))
     if count_of(model) == 0:
         return _on_fills(site, a, w, model) if site.left.owns != 0 else k.DECLINED
-    z = must(shaped_as(model) if is_box(model) else make(0, 1, 1))
+    z = must(shaped_as(model))
     left, right, missing = int(count_of(a) != 1), int(count_of(w) != 1), False
     for at in range(z.count):
         z[at] = apply(site.left, retain(item(a, at * left)), retain(item(w, at * right)))
@@ -76,7 +75,7 @@ def outer(site: Word, a: Word, w: Word) -> Word:
     if rank_of(a) == 1 and rank_of(w) == 1:
         z = must(make(2, left, right))
     else:
-        z = must(shaped_as(model) if is_box(model) else make(0, 1, 1))
+        z = must(shaped_as(model))
     simple = rank_of(a) == 1 and rank_of(w) == 1 and max(a.kind, w.kind) < k.BOXES
     if simple and site.left.scalar != 0 and right > 3:
         return _by_rows(site.left, z, a, w)

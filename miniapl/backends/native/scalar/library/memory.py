@@ -252,7 +252,7 @@ def vector(count: int) -> Word:
 
 @inline
 def shaped_as(x: Word) -> Word:
-    return make(x.rank, x.rows, x.columns)
+    return make(x.rank, x.rows, x.columns) if is_box(x) else make(0, 1, 1)
 
 
 @inline
@@ -330,9 +330,7 @@ def emptied(z: Word, fill: Word) -> Word:
     """An empty box, given its prototype to own."""
     if is_signal(fill):
         return given_up(z, 0, fill)
-    z.kind = scalar_kind(fill)
-    if is_box(fill):
-        z[0], z.depth = fill, fill.depth + 1
+    z.kind, z[0], z.depth = scalar_kind(fill), fill, fill.depth + 1 if is_box(fill) else 1
     return z
 
 
@@ -340,13 +338,13 @@ def fill_of(x: Word) -> Word:
     kind = kind_of(x)
     if kind != k.BOXES:
         return k.BLANK if kind == k.CHARS else 0
-    return typical(item(x, 0))
+    return k.DECLINED if rank_of(x) == k.FOREIGN else typical(item(x, 0))
 
 
 def typical(x: Word) -> Word:
-    """The same structure, with every number 0 and every character a blank."""
+    """Its like, with 0 for a number, a blank for a character and ⎕NULL for a reference."""
     if not is_box(x):
-        return k.DECLINED if is_space(x) else k.BLANK if is_character(x) else 0
+        return k.NULL if is_space(x) or x == k.NULL else k.BLANK if is_character(x) else 0
     if x.rank == k.FOREIGN:
         return k.DECLINED
     if x.count == 0:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from miniapl.backends.native.scalar import words as k
-from miniapl.backends.native.scalar.library.host import pace, toil
+from miniapl.backends.native.scalar.library.host import poll_if_due, toil
 from miniapl.backends.native.scalar.library.loops import reduce
 from miniapl.backends.native.scalar.library.machine import (
     inline,
@@ -111,7 +111,7 @@ def _of_one_kind(z: Word, a: Word, w: Word, floats: bool) -> bool:
 
 def _nested(z: Word, a: Word, w: Word) -> Word:
     run.fuel -= k.PRIMITIVE_FUEL * z.count
-    must(pace(0))
+    must(poll_if_due())
     for at in range(z.count):
         x, y = item(a, at if count_of(a) != 1 else 0), item(w, at if count_of(w) != 1 else 0)
         z[at] = pervade(0, x, y)

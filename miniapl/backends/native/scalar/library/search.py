@@ -25,10 +25,10 @@ from miniapl.backends.native.scalar.library.memory import (
     item,
     kind_of,
     like,
-    make,
     plain,
     rank_of,
     real,
+    shaped_as,
     vector,
 )
 from miniapl.backends.native.scalar.library.structure import catenate
@@ -81,7 +81,17 @@ def _same_boxes(x: Word, y: Word) -> int:
 
 @routine("≡", 1)
 def depth(site: Word, a: Word, w: Word) -> Word:
-    return int(is_box(w)) if kind_of(w) != k.BOXES else k.DECLINED
+    if not is_box(w) or w.kind != k.BOXES:
+        return int(is_box(w))
+    if w.rank == k.FOREIGN or is_overdue():
+        return k.DECLINED
+    toil(4 * w.count)
+    first = must(depth(site, a, w[0]))
+    deepest, is_even = abs(first), first >= 0
+    for at in range(1, w.count):
+        found = must(depth(site, a, w[at]))
+        deepest, is_even = max(deepest, abs(found)), is_even and found == first
+    return deepest + 1 if is_even else -deepest - 1
 
 
 @routine("≡ ≢", 2)
@@ -141,7 +151,7 @@ def _looked_up(among: Word, sought: Word, places: bool) -> Word:
         return _answer(_find(among, count, item(sought, 0)), count, places)
     if _are_many(among, sought):
         return k.DECLINED
-    z = must(make(sought.rank, sought.rows, sought.columns))
+    z = must(shaped_as(sought))
     for at in range(z.count):
         z[at] = _answer(_find(among, count, sought[at]), count, places)
         if z[at] == k.DECLINED:

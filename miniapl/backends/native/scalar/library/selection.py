@@ -24,6 +24,7 @@ from miniapl.backends.native.scalar.library.memory import (
     release,
     retain,
     settled,
+    shaped_as,
     vector,
     whole,
 )
@@ -255,7 +256,7 @@ def gather(site: Word, a: Word, w: Word) -> Word:
     """`a[w]`."""
     if rank_of(a) == 0 or (count_of(w) == 0 and (a.rank != 1 or kind_of(w) > k.NUMBERS)):
         return k.DECLINED
-    z = must(make(w.rank, w.rows, w.columns) if is_box(w) else make(0, 1, 1))
+    z = must(shaped_as(w))
     for at in range(z.count):
         source = _place(a, item(w, at))
         if source < 0:

@@ -8,15 +8,14 @@ from miniapl.backends.native.scalar.library.machine import below, must, routine
 from miniapl.backends.native.scalar.library.memory import (
     count_of,
     given_up,
-    is_box,
     is_int,
     item,
     kind_of,
-    make,
     plain,
     rank_of,
     retain,
     settled,
+    shaped_as,
     vector,
     whole,
 )
@@ -73,15 +72,11 @@ def execute(site: Word, a: Word, w: Word) -> Word:
     return number
 
 
-def _alike(w: Word) -> Word:
-    return make(w.rank, w.rows, w.columns) if is_box(w) else make(0, 1, 1)
-
-
 @routine("⎕UCS", 1)
 def unicode(site: Word, a: Word, w: Word) -> Word:
     if (kind_of(w) != k.CHARS and kind_of(w) != k.INTS) or count_of(w) == 0:
         return k.DECLINED
-    z, shift = must(_alike(w)), k.CHARACTER if kind_of(w) == k.INTS else -k.CHARACTER
+    z, shift = must(shaped_as(w)), k.CHARACTER if kind_of(w) == k.INTS else -k.CHARACTER
     for at in range(z.count):
         if kind_of(w) == k.INTS and not below(item(w, at), 0xD800):
             return given_up(z, 0, k.DECLINED)
@@ -99,7 +94,7 @@ def change_case(site: Word, a: Word, w: Word) -> Word:
     """Only ASCII."""
     if kind_of(w) != k.CHARS or (a != 1 and a != -1):
         return k.DECLINED
-    z, start = must(_alike(w)), k.CHARACTER + (ord("a") if a == 1 else ord("A"))
+    z, start = must(shaped_as(w)), k.CHARACTER + (ord("a") if a == 1 else ord("A"))
     for at in range(z.count):
         letter = item(w, at)
         if letter >= k.CHARACTER + 128:
