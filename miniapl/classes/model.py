@@ -171,6 +171,9 @@ class Class:
         self.shown = tables.public_shared
         face.declared = {n: kind for n, kind in tables.outside.items() if n in face.cells}
         face.settings.take(home.settings)
+        if tables.default and not face.session.has_defaults:
+            face.session.has_defaults = True
+            face.session.forget_code()  # which took indexing to have no effects
         face.default = self.default_in({each: each.tables.shared for each in self.lineage()})
         face.__class__ = Active if runs_code(face.cells) else Namespace
         self.levels = self._levels()

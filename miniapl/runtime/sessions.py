@@ -54,6 +54,7 @@ class Session:
         self.shortcuts: dict[type, Shortcut] = {}  # by class of derived function; each may decline
         self.ledger: Callable[[], Any] | None = None  # gives what takes offers of native kernels
         self.has_decimals = False  # whether ⎕FR has ever been 1287, so that code must check it
+        self.has_defaults = False  # whether a class has a default property, so [] may run APL
         self.speculating = 0  # runs whose errors nobody will see, such as batches
         self.poll: Callable[[], None] | None = None  # what a loop or recursion calls, if anything
 

@@ -66,6 +66,7 @@ class Assignments(Stores):
             self._run_anything(f"modify_members({given})")
         elif (change := self._quick_change(op, atoms)) is not None:
             self._change(place, space, change)
+            self.after_indexing()
         elif not op.path and is_inlinable(function.value):
             self._modify(place, space, function, value, op.pos)
         else:

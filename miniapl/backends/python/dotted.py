@@ -101,6 +101,8 @@ def executed(text: Any, scope: Scope, hidden: Collection[str], given: dict[Any, 
     phrase = _phrase_in(code, in_decimal()) if type(code) is str and len(code) <= SHORT else None
     if phrase is None or not phrase.arguments <= given.keys():
         raise Leave
+    if scope.space.settings.fr != scope.space.session.space.settings.fr:
+        raise Leave  # its numbers were read by the wrong ⎕FR
     cells = {}
     for name in phrase.names:
         if name in hidden:

@@ -100,7 +100,9 @@ class Expressions(Primitives):
                 subscripts = [each and self.operand(each, once=True) for each in indices[::-1]]
                 if item := self._kept_item(op, subscripts[::-1]):
                     return item
-                return self._index(op, self.each(op, [array], once=True)[0], subscripts[::-1])
+                found = self._index(op, self.each(op, [array], once=True)[0], subscripts[::-1])
+                self.after_indexing()
+                return found
             case ir.Strand(parts):
                 atoms = tuple(self.each(op, parts[::-1])[::-1])
                 if len(atoms) <= vectors.MOST_UNMADE:

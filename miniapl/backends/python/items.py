@@ -103,8 +103,11 @@ def step_cell(matrix: Array, row: int, column: int) -> Value:
 
 def row_of(matrix: Array, row: int) -> Value:
     """`matrix[row;]`, where the row counts from 0."""
-    if matrix.rows is None and len(matrix.shape) == 2 and matrix.shape[1] <= SHORT:
-        note_step(matrix)
+    if matrix.rows is None:
+        if len(matrix.shape) != 2:
+            raise Leave  # it may have been spelt with ⌷, which takes any rank
+        if matrix.shape[1] <= SHORT:
+            note_step(matrix)
     if matrix.rows is None or matrix.kind == "u":
         return index(matrix, [row + settings().io, None])
     if row >= len(matrix.rows):

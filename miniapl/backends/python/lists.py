@@ -148,9 +148,8 @@ class Lists(Scalars):
         listed = f"{self.listed_items(atom.code)} or {'stepping' if may_be_long else 'short'}"
         kinds, items = self._expected(atom, self.local(f"{listed}({atom.code})"))
         other = f"{atom.code}.kind {'!=' if len(kinds) == 1 else 'not in'} {kinds!r}"
-        fails = [other] * bool(items.fact) + [f"len({items.code}) > {SHORT}"] * (not may_be_long)
-        if fails:
-            self.guard(" or ".join(fails))
+        fails = [other] * bool(items.fact or may_be_long)  # `short` refuses complex numbers
+        self.guard(" or ".join(fails + [f"len({items.code}) > {SHORT}"] * (not may_be_long)))
         if items.fact is None or may_be_long:
             self.path.held.add(items.code)
         else:

@@ -28,7 +28,9 @@ class Names(Expressions):
             self.release()
             self.forget()
         code = f"{self.constant(phrase.run).code}({space.code}, {space.code}.cells, {given})"
-        return self.assign(code, self.seen(op))
+        found = self.assign(code, self.seen(op))
+        self.after_indexing()
+        return found
 
     def _arguments(self) -> dict[str, Atom]:
         found = {name: self.path.names.get(name) for name in "⍺⍵"}

@@ -10,15 +10,26 @@ from miniapl.backends.python import attempts, listwise, vectors
 from miniapl.backends.python.atoms import Atom
 from miniapl.backends.python.lists import Case, Lists
 from miniapl.backends.python.writer import Leaves
-from miniapl.runtime.registry import Primitive
-from miniapl.values.functions import Derived
+from miniapl.runtime.context import session
+from miniapl.runtime.registry import FUNCTIONS, Primitive
+from miniapl.values.functions import Derived, parts_of
 
 
 class Primitives(Lists):
     def primitive(self, function: Any, a: Atom | None, w: Atom, kinds: int) -> Atom:
         """Call a function that is made of pure primitives. The result may be a bare list."""
-        arguments = [w] if a is None else [a, w]
-        phrase = "x" * (a is not None) + _spelling(function) + "y"
+        found = self._best_way(function, [w] if a is None else [a, w], kinds)
+        if any(each is FUNCTIONS["⌷"] for each in parts_of(function)):
+            self.after_indexing()
+        return found
+
+    def after_indexing(self) -> None:
+        """An instance's default property may have run, and that can do anything."""
+        if session().has_defaults:
+            self.forget()
+
+    def _best_way(self, function: Any, arguments: list[Atom], kinds: int) -> Atom:
+        phrase = "x" * (len(arguments) - 1) + _spelling(function) + "y"
         case = listwise.case_for(self, function, phrase, arguments, kinds)
         if case is None or not any(each.listed for each in arguments):
             arguments = [self.boxed(each) for each in arguments]

@@ -143,7 +143,9 @@ def put_item(cell: Cell, item: Value, *places: int) -> None:
 def put_row(cell: Cell, new: Any, row: int) -> bool:
     """`matrix[row;]←new`, for a short row, counted from 0. False if it is left to the primitive."""
     shape, values = _shape(cell), listing(new)
-    if len(shape) != 2 or row >= shape[0] or not values or len(values) != shape[1]:
+    if len(shape) != 2:
+        raise Leave  # it may have been spelt with ⌷, which takes any rank
+    if row >= shape[0] or not values or len(values) != shape[1]:
         return False
     if (array := _own_list(cell, len(values))) is None:
         return False

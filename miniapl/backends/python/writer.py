@@ -321,8 +321,9 @@ class Writer:
         if "f" in types and all(is_a(each, "r") for each in types):
             floats = [code if it == "f" else f"float({code})" for code, it in zip(codes, types)]
             return self._listed("Floats", _display(floats))
-        if any(is_array(each) for each in parts):
-            return self._nested([each for each, it in zip(parts, types) if not it], codes)
+        untyped = [each for each, type_ in zip(parts, types) if not type_]
+        if any(map(_is_array, untyped)):
+            return self._nested(untyped, codes)
         return self.assign(f"few([{', '.join(codes)}])").code
 
     def _counted(self, first: Atom, count: Atom) -> str:
@@ -340,11 +341,11 @@ class Writer:
     def _nested(self, arrays: list[Atom], codes: list[str]) -> str:
         unknown = [each for each in arrays if not self._is_simple(each)]
         for number, each in enumerate(unknown):
-            own = f"{each.code}.depth" if is_array(each) else f"getattr({each.code}, 'depth', 0)"
+            own = f"{each.code}.depth" if _is_array(each) else f"getattr({each.code}, 'depth', 0)"
             self.line(f"if (n := {own}) > depth: depth = n" if number else f"depth = {own}")
         if unknown:
             self.guard(f"depth >= {MAX_DEPTH}")
-        if unknown and not any(map(is_array, unknown)):
+        if unknown and not any(map(_is_array, unknown)):
             self.line("depth = depth or 1")
         made = self._listed("Boxes", _display(codes))
         self.line(f"{made}.depth = {'depth + 1' if unknown else 2}")
@@ -361,7 +362,7 @@ def _display(codes: list[str]) -> str:
     return f"[{', '.join(codes)}]"
 
 
-def is_array(atom: Atom) -> bool:
+def _is_array(atom: Atom) -> bool:
     """Whether it has only ever been an `Array`."""
     if atom.is_constant:
         return isinstance(atom.value, Array)
