@@ -121,7 +121,7 @@ class Tables:
             self._share(name, cell, "public" in words)
         elif isinstance(value, Namespace) and (value.parent, value.label) == (self.home, name):
             self._share(name, cell, is_public(value))
-        elif re.search(rf"(?<![\w.∆⍙]){name}(?![\w.∆⍙])[^←⋄:\n]*←", code):
+        elif re.search(rf"(?<![\w.∆⍙]){re.escape(name)}(?![\w.∆⍙])[^←⋄:\n]*←", code):
             self.shared[name] = self.variables[name] = cell
         else:
             self._share(name, cell, False)
