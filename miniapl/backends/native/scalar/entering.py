@@ -66,7 +66,8 @@ def _settle(candidate: Candidate, run: Run) -> None:
     candidate.runs += 1
     candidate.credit = min(candidate.credit + run.gain() - _ENTRY_SECONDS, 1.0)
     if candidate.credit < -_MOST_LOSS and session().accelerate != "force":
-        candidate.rest("it does too little each time to pay for copying its arrays", _MOST_LOSS)
+        reason = "it does too little each time to pay for copying its arrays"
+        candidate.rest(reason, -candidate.credit)
 
 
 def _attempt(

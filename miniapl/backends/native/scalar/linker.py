@@ -33,6 +33,7 @@ _PASSES = "sroa simplify_cfg always_inliner instruction_combine simplify_cfg tai
 _LIBRARY = machine.__name__.removesuffix("machine")
 
 _addresses: dict[str, int] = dict(objects.ADDRESSES)  # by symbol
+_addresses["memmove"] = ctypes.cast(ctypes.memmove, ctypes.c_void_p).value or 0
 _forms: dict[str, Form] = {}  # by the last part of a symbol of `pervasion`
 _modules: list[engine.Code] = []
 

@@ -71,7 +71,7 @@ class Run:
         self.address = self.words.buffer_info()[0]
         self.settings = self.state.space.settings
         self.records: dict[Namespace, int] = {}  # the word of each that the run has met
-        self.kept: list[Any] = []  # what boxes point to
+        self.pinned: list[Any] = []  # what boxes point to
         self.error: APLError | None = None
         self.errors = self.foreign = 0
         self.reason = "an error, or a case that native code leaves to Python"
@@ -132,7 +132,7 @@ class Run:
     def word_for(self, value: Value | None) -> int:
         if value is None:
             return k.ABSENT
-        self.kept.append(value)
+        self.pinned.append(value)
         return self._checked(_library(crossing.take_in)(self.address, id(value)))
 
     def call(self, site: int, a: int = k.ABSENT, w: int = k.ABSENT) -> int:
@@ -146,7 +146,7 @@ class Run:
         return None if word == k.ABSENT else self._values_of([word])[0]
 
     def _values_of(self, words: list[int]) -> list[Value]:
-        self.kept.append(given := list[Value]())
+        self.pinned.append(given := list[Value]())
         self.set(result=id(given), sealing=1)
         give_out, collecting = _library(crossing.give_out), gc.isenabled()
         try:
@@ -266,7 +266,7 @@ class Run:
         else:
             source = self.tables.sources[(number - self.address) // 8]
             value = source.value if isinstance(source, Constant) else self.found[source]
-        self.kept.append(value)
+        self.pinned.append(value)
         return None if type(value) in NOT_ARRAYS else value
 
     def _plain(self, _: int, value: Any, __: None) -> Any:
@@ -287,7 +287,7 @@ class Run:
         self.foreign += 1
         if array.depth > k.MOST_DEPTH or self.foreign > _MOST_FOREIGN:
             raise Unsupported("it works on complex arrays, or on arrays of rank 3 or more")
-        self.kept.append(array)
+        self.pinned.append(array)
         return array.depth
 
     def _new_space(self, record: int, *_: object) -> Namespace:

@@ -51,7 +51,9 @@ MOST_TRAIL = 64  # calls that an error may pass through and be caught
 REMEMBERED = 256  # Python arrays, so that one which is an item many times is read once
 
 # A step costs one unit of fuel, and these so many: about what each takes in Python.
-PRIMITIVE_FUEL, NAMESPACE_FUEL = 8, 150
+PRIMITIVE_FUEL = 8
+NUMPY_FUEL = 16  # more, if its result is long
+NAMESPACE_FUEL = 150
 
 # What native code asks of Python; see `runs.Run`.
 POLL, APPLY, LINK, FETCH, PLAIN, KEEP, FLAT, SHAPED, NEW_SPACE = range(9)

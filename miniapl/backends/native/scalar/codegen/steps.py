@@ -94,7 +94,7 @@ class Steps(Assignments):
         self.jump("leave")
 
     def kept(self, slot: int, part: str = "") -> Variable:
-        """A variable for a slot of the body. Those of a frame are seen by `runs`."""
+        """A variable for a slot of the body. Those of a frame are seen by `entering`."""
         variable = self.local((slot, part))
         if self.is_frame and variable.slot is None:
             variable.slot = self.program.slot()

@@ -16,7 +16,7 @@ LOOPS: _Table = {}
 INLINE: set[Callable[..., Any]] = set()
 
 run: Word = None  # the fields of the present run; see `words.RUN`
-python: Any = None  # the functions of Python's C API, as `python.PyList_New(n)`
+python: Any = None  # the functions of Python's C API and `memmove`, as `python.PyList_New(n)`
 
 
 def routine(

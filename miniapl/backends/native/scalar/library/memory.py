@@ -215,6 +215,7 @@ def make(rank: int, rows: int, columns: int) -> Word:
     else:
         z = must(_fresh(block, count))
     if count + rows > _LONG:
+        run.fuel -= k.NUMPY_FUEL
         toil(count + rows)
     z.refs, z.kind, z.rank, z.depth, z.count = 1, k.INTS, rank, 1, count
     z.rows, z.columns, z.block, z.origin = rows, columns, block, 0
@@ -270,9 +271,12 @@ def copy_items(z: Word, to: int, x: Word, start: int, count: int) -> None:
     """Without counting holders. `x` may be a simple scalar, if `count` is 1."""
     if not is_box(x):
         z[to] = x
-        return
-    for at in range(count):
-        z[to + at] = x[start + at]
+    elif count > 16:
+        first = k.HEADER - k.BOX
+        python.memmove(z + first + 8 * to, x + first + 8 * start, 8 * count)
+    else:
+        for at in range(count):
+            z[to + at] = x[start + at]
 
 
 def settled(z: Word) -> Word:
