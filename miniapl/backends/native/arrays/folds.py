@@ -13,8 +13,8 @@ import functools
 import math
 from collections.abc import Callable
 
+from miniapl.backends.native.arrays.kernel import Index, Kernel, Level
 from miniapl.backends.native.arrays.lazy import Argument, Lazy, Place, Trace, Varying, places
-from miniapl.backends.native.arrays.loops import Index, Kernel, Level
 from miniapl.backends.native.numbers import BIT, DOUBLE, Number, Unsupported, whole_type
 from miniapl.values.numbers import MAX_INT
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from miniapl.backends.native.arrays.loops import Index, Kernel
+from miniapl.backends.native.arrays.kernel import Index, Kernel
 from miniapl.backends.native.numbers import DOUBLE, Number, Unsupported, whole_type
 from miniapl.runtime.registry import Form
 from miniapl.values.arrays import Shape

@@ -8,6 +8,7 @@ from typing import Any
 
 from miniapl.backends.native.arrays import views
 from miniapl.backends.native.arrays.folds import Fold
+from miniapl.backends.native.arrays.kernel import Kernel
 from miniapl.backends.native.arrays.lazy import (
     Argument,
     Lazy,
@@ -16,7 +17,6 @@ from miniapl.backends.native.arrays.lazy import (
     common_shape,
     fixed,
 )
-from miniapl.backends.native.arrays.loops import Kernel
 from miniapl.backends.native.arrays.outlines import (
     Fork,
     Input,

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from miniapl.backends.native.arrays.folds import Widened
+from miniapl.backends.native.arrays.kernel import Index, Kernel
 from miniapl.backends.native.arrays.launching import launch, slot_for
 from miniapl.backends.native.arrays.lazy import Layout, Lazy, Stored, Trace, fixed, strides_of
-from miniapl.backends.native.arrays.loops import Index, Kernel
 from miniapl.backends.native.numbers import BIT, DOUBLE, Number, Unsupported
 from miniapl.runtime.context import settings
 from miniapl.runtime.limits import reserve

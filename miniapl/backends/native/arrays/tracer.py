@@ -13,6 +13,7 @@ from typing import Any
 
 from miniapl.backends.batch.bodies import Line, lines_of
 from miniapl.backends.native.arrays import views
+from miniapl.backends.native.arrays.kernel import Kernel
 from miniapl.backends.native.arrays.lazy import (
     Layout,
     Lazy,
@@ -22,7 +23,6 @@ from miniapl.backends.native.arrays.lazy import (
     either,
     fixed,
 )
-from miniapl.backends.native.arrays.loops import Kernel
 from miniapl.backends.native.arrays.operators import Operators, traced_role
 from miniapl.backends.native.arrays.outlines import (
     Fork,

@@ -6,8 +6,8 @@ import functools
 import math
 from collections.abc import Sequence
 
+from miniapl.backends.native.arrays.kernel import Index, Kernel
 from miniapl.backends.native.arrays.lazy import Argument, Lazy, Place, Stored, Trace, either
-from miniapl.backends.native.arrays.loops import Index, Kernel
 from miniapl.backends.native.numbers import BIT, DOUBLE, Number, Unsupported, whole_type
 from miniapl.values.arrays import Shape
 

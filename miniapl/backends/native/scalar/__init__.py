@@ -10,7 +10,7 @@ changes the workspace, or is dropped and leaves the work to the other back ends.
     entering     a call or a frame, into a run and out again
     runs         one transaction, and what it asks of Python; `fallbacks` has the odd cases
     codegen/     from the IR to LLVM text, on top of `writing` and `arithmetic`
-    programs     a program's tables; `functions` and `links` are what it knows and assumes
+    programs     a program's tables; `functions` and `lookups` are what it knows and assumes
     library/     the routines that programs call; `translator` and `linker` compile them
     words        how a value is held; `objects` has the same for Python's own
 """

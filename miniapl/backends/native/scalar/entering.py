@@ -38,10 +38,10 @@ _loops = WeakKeyDictionary[ir.Body, tuple[set[int], set[int]]]()  # a tradfn goe
 def _program(
     candidate: Candidate, key: Any, given: list[Any], compiler: Callable[[], Compiled]
 ) -> tuple[Compiled, list[Any]] | None:
-    """One that suits the workspace as it is, and what its links find."""
+    """One that suits the workspace as it is, and what its lookups find."""
     known = candidate.programs.setdefault(key, [])
     for program in known:
-        if (found := program.tables.links.again(given)) is not None:
+        if (found := program.tables.lookups.again(given)) is not None:
             break
     else:
         try:
@@ -55,7 +55,7 @@ def _program(
         except RecursionError:  # the stack is nearly full, so there is no room to compile in
             candidate.rest("the stack is nearly full")
             return None
-        found = program.tables.links.again(given)
+        found = program.tables.lookups.again(given)
     if found is None or borrows(given[0], frozenset(program.tables.free)):
         candidate.rest("a tradfn may use the locals of a dfn that is running")
         return None
@@ -71,12 +71,12 @@ def _settle(candidate: Candidate, run: Run) -> None:
 
 
 def _attempt(
-    candidate: Candidate, linked: tuple[Compiled, list[Any]], work: Callable[[Run], Any]
+    candidate: Candidate, ready: tuple[Compiled, list[Any]], work: Callable[[Run], Any]
 ) -> Any:
     """What `work` gives, or None. If a loop fails part of the way, its earlier laps are kept."""
     began, last_lap, outcome = time.thread_time(), None, None
     while True:
-        run = Run(*linked, last_lap)
+        run = Run(*ready, last_lap)
         try:
             with run:
                 outcome = work(run)
@@ -104,8 +104,8 @@ def call(candidate: Candidate, function: Any, a: Value | None, w: Value | None) 
     if isinstance(function, Tradfn) and _loops_of(function.body)[0]:
         return None  # the evaluator begins it, so that it can stop at any turn of a loop
     given = [state.space, function]
-    linked = _program(candidate, valence, given, lambda: compile_call(given, valence))
-    if linked is None:
+    ready = _program(candidate, valence, given, lambda: compile_call(given, valence))
+    if ready is None:
         return None
     held = [a, w]
 
@@ -121,7 +121,7 @@ def call(candidate: Candidate, function: Any, a: Value | None, w: Value | None) 
         return found
 
     try:
-        return _attempt(candidate, linked, work)
+        return _attempt(candidate, ready, work)
     except KeyboardInterrupt as interrupt:
         if not isinstance(function, Dfn) or w is None:
             raise
@@ -181,8 +181,8 @@ def resume(candidate: Candidate, frame: Frame) -> None:
         return run["laps"] > 0
 
     while candidate.ripe and frame.at in heads:
-        linked = _program(candidate, 0, given, compiler)
-        if not (linked and _attempt(candidate, linked, work)):
+        ready = _program(candidate, 0, given, compiler)
+        if not (ready and _attempt(candidate, ready, work)):
             break
 
 

@@ -23,7 +23,7 @@ class Variable:
     name: str
     owner: Instance | None = None  # the function that makes it local
     slot: int | None = None
-    cell: int | None = None  # the link to its cell, if it has one outside the program
+    cell: int | None = None  # the lookup of its cell, if it has one outside the program
     likely: str = "?"  # the type of an operand, when the program was compiled
 
 
@@ -35,7 +35,7 @@ class Instance:
     valence: int
     number: int
     outer: Instance | Outside | None = None
-    space: int = 0  # the link to the namespace that it runs in
+    space: int = 0  # the lookup of the namespace that it runs in
     variables: dict[Any, Variable] = field(default_factory=dict)
     functions: dict[str, Any] = field(default_factory=dict)  # its local functions
 
@@ -48,7 +48,7 @@ class Instance:
 class Outside:
     """A scope that was there before the program started."""
 
-    link: int
+    lookup: int
     space: int
 
 

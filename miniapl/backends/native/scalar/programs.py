@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from miniapl.backends.native.numbers import Unsupported
-from miniapl.backends.native.scalar import links
+from miniapl.backends.native.scalar import lookups
 from miniapl.backends.native.scalar import words as k
 from miniapl.backends.native.scalar.functions import (
     Builtin,
@@ -62,13 +62,13 @@ class Tables:
     """What is left of a program once it has been compiled."""
 
     def __init__(self, given: list[Any]) -> None:
-        self.links = links.Links(given)
+        self.lookups = lookups.Lookups(given)
         self.slots: list[int] = []  # the first word in each
-        self.sources: dict[int, int | Constant] = {}  # by slot: a constant, or a link to a value
-        self.written: dict[int, int] = {}  # by slot: the link to its cell
+        self.sources: dict[int, int | Constant] = {}  # by slot: a constant, or a lookup of a value
+        self.written: dict[int, int] = {}  # by slot: the lookup of its cell
         self.names: dict[str, int] = {}  # the place of each in the record of any namespace
         self.written_members: set[str] = set()
-        self.records: dict[int, int] = {}  # the first slot of each linked namespace
+        self.records: dict[int, int] = {}  # the first slot of each namespace that is looked up
         self.sites: list[Site] = []
         self.places: list[tuple[Source, int]] = []  # where errors may pass
         self.free: set[str] = set()  # the names that tradfns look for in their callers
@@ -82,8 +82,8 @@ class Program(Linking):
     def __init__(self, given: list[Any], profiles: dict[Any, Any]) -> None:
         super().__init__()
         self.tables = Tables(given)
-        self.links = self.tables.links
-        self.settings = given[links.SPACE].settings
+        self.lookups = self.tables.lookups
+        self.settings = given[lookups.SPACE].settings
         self.profiles = profiles
         self.instances: dict[Any, Instance] = {}
         self.unwritten: list[Instance] = []
@@ -93,7 +93,7 @@ class Program(Linking):
         self.functions_named: set[str] = set()  # the names taken to be functions throughout
         self.local_functions: set[tuple[str, Any]] = set()  # of tradfns, that inner dfns call
         self.dotted: set[str] = set()
-        self.record(links.SPACE)
+        self.record(lookups.SPACE)
 
     def slot(self, first: int = k.ABSENT, source: int | Constant | None = None) -> int:
         self.tables.slots.append(first)
@@ -105,9 +105,9 @@ class Program(Linking):
     def record(self, space: int) -> int:
         records = self.tables.records
         if space not in records:
-            if type(self.links[space]) is not Namespace:
+            if type(self.lookups[space]) is not Namespace:
                 raise Unsupported("it runs in a class or an instance")
-            if self.links.sorts[space][1] != self.links.sorts[links.SPACE][1]:
+            if self.lookups.sorts[space][1] != self.lookups.sorts[lookups.SPACE][1]:
                 raise Unsupported("it runs in namespaces whose settings differ")
             records[space] = self.slot()
             self.tables.slots += [k.UNREAD] * MOST_NAMES
@@ -123,7 +123,7 @@ class Program(Linking):
         return self.record(space) + 1 + self.number_of(name)
 
     def outside_of(self, space: int) -> Outside:
-        return Outside(self.links.follow(getattr, space, "names"), space)
+        return Outside(self.lookups.follow(getattr, space, "names"), space)
 
     def instance(self, function: Any, valence: int) -> Instance:
         key = function, valence
@@ -156,16 +156,16 @@ class Program(Linking):
 
     def look_up(self, scope: Outside, name: str) -> Any:
         """The function that a name has, or else its variable."""
-        cell = self.links.follow(links.cell_in, scope.link, name)
-        if type(self.links[cell]) is not Cell:
+        cell = self.lookups.follow(lookups.cell_in, scope.lookup, name)
+        if type(self.lookups[cell]) is not Cell:
             raise Unsupported(f"{name} is a property or has a trigger")
-        value = self.links.follow(links.value_in, cell)
-        if self.links[value] is not None and type(self.links[value]) in NOT_ARRAYS:
+        value = self.lookups.follow(lookups.value_in, cell)
+        if self.lookups[value] is not None and type(self.lookups[value]) in NOT_ARRAYS:
             self.functions_named.add(name)
-            return self.linked(value, scope.space)
+            return self.known(value, scope.space)
         if cell not in self.globals:
-            if self.links[scope.space].cells.get(name) is self.links[cell]:
-                self.links.follow(links.cell_in, self.outside_of(scope.space).link, name)
+            if self.lookups[scope.space].cells.get(name) is self.lookups[cell]:
+                self.lookups.follow(lookups.cell_in, self.outside_of(scope.space).lookup, name)
                 slot = self.slot_of(scope.space, name)
             else:
                 slot = self.slot(k.UNREAD)
@@ -173,19 +173,19 @@ class Program(Linking):
             self.globals[cell] = Variable(name, None, slot, cell)
         return self.globals[cell]
 
-    def linked(self, link: int, space: int) -> Any:
+    def known(self, lookup: int, space: int) -> Any:
         """What the compiler knows of a function, operator or operand that the workspace has."""
-        found, follow = self.links[link], self.links.follow
+        found, follow = self.lookups[lookup], self.lookups.follow
 
         def part(name: str) -> Any:
-            return self.linked(follow(getattr, link, name), space)
+            return self.known(follow(getattr, lookup, name), space)
 
         def operands(*names: str) -> tuple[Any, ...]:
-            given = [follow(links.operand_of, link, n) for n in names if n in found.operands]
-            return tuple([self.linked(each, space) for each in given])
+            given = [follow(lookups.operand_of, lookup, n) for n in names if n in found.operands]
+            return tuple([self.known(each, space) for each in given])
 
         if isinstance(found, (Dfn, Dop)):
-            scope = follow(getattr, link, "scope")
+            scope = follow(getattr, lookup, "scope")
             outer = Outside(scope, follow(getattr, scope, "space"))
             self.record(outer.space)
             return Direct(found.braces, outer, operands("⍺⍺", "⍵⍵") if type(found) is Dfn else ())
@@ -194,12 +194,12 @@ class Program(Linking):
             given = operands(*header.operands) if type(found) is Tradfn else ()
             return Traditional(found.definition.body, header, space, given)
         if type(found) is Qualified:
-            self.record(inside := follow(getattr, link, "space"))
-            return self.linked(follow(getattr, link, "function"), inside)
+            self.record(inside := follow(getattr, lookup, "space"))
+            return self.known(follow(getattr, lookup, "function"), inside)
         if type(found) not in NOT_ARRAYS:
-            return Variable("", slot=self.slot(k.UNREAD, link), likely=type_letter(found))
+            return Variable("", slot=self.slot(k.UNREAD, lookup), likely=type_letter(found))
         if isinstance(found, (Rank, Stencil)) and type(found.right) not in NOT_ARRAYS:
-            follow(links.listed, follow(getattr, link, "right"))
+            follow(lookups.listed, follow(getattr, lookup, "right"))
             return derive(part("operator"), part("left"), self.fixed(found.right))
         return _taken_apart(found, part)
 

@@ -22,7 +22,7 @@ from miniapl.backends.native.scalar.codegen.compiling import Compiled
 from miniapl.backends.native.scalar.functions import Constant
 from miniapl.backends.native.scalar.library import crossing, memory
 from miniapl.backends.native.scalar.library.calling import MOST_ERRORS, NO_ROUTINE
-from miniapl.backends.native.scalar.links import fixed_settings
+from miniapl.backends.native.scalar.lookups import fixed_settings
 from miniapl.errors import TRAPPABLE, APLError, as_apl_error
 from miniapl.runtime.context import session
 from miniapl.runtime.namespaces import Cell, Namespace
@@ -62,7 +62,7 @@ def prepare() -> None:
 
 
 class Run:
-    """Use it in a `with` block. `found` is what the program's links find now."""
+    """Use it in a `with` block. `found` is what the program's lookups find now."""
 
     def __init__(self, program: Compiled, found: list[Any], last_lap: int | None = None) -> None:
         self.program, self.tables, self.found = program, program.tables, found
@@ -97,9 +97,9 @@ class Run:
             last_error=self.state.last_error.number if self.state.last_error else 0,
             names=len(self.tables.names),
         )
-        for link, slot in self.tables.records.items():
-            self.words[slot] = id(self.found[link])
-            self.records[self.found[link]] = k.SPACE + self.address + 8 * slot
+        for lookup, slot in self.tables.records.items():
+            self.words[slot] = id(self.found[lookup])
+            self.records[self.found[lookup]] = k.SPACE + self.address + 8 * slot
         self.began = self.entered = time.thread_time()
 
     def __enter__(self) -> Run:
@@ -271,7 +271,7 @@ class Run:
 
     def _plain(self, _: int, value: Any, __: None) -> Any:
         if type(value) is Namespace and value.session is self.state:
-            if self.tables.visits and fixed_settings(value) != self.tables.links.sorts[0][1]:
+            if self.tables.visits and fixed_settings(value) != self.tables.lookups.sorts[0][1]:
                 raise Unsupported("it runs in namespaces whose settings differ")
             if value not in self.records:
                 record = _library(crossing.new_record)(self.address, id(value))

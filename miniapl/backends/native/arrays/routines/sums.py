@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from miniapl.backends.native.arrays.kernel import Index, Kernel
 from miniapl.backends.native.arrays.lazy import Layout
-from miniapl.backends.native.arrays.loops import Index, Kernel
 from miniapl.backends.native.arrays.routines.declaring import (
     Kernels,
     Routine,

@@ -22,7 +22,7 @@ from miniapl.backends.native.scalar.library import (
     amending,
     calling,
     host,
-    loops,
+    operators,
     pervasion,
     search,
     selection,
@@ -195,7 +195,7 @@ class Calls(Holding):
         self.store(0, self.run_field("shy"))
         if is_array(g):
             count = self.operand(g)
-            self.store(self.surely(loops.times, count.word), turns)
+            self.store(self.surely(operators.times, count.word), turns)
             self.dispose(count)
         self.protect()
         self.place(top)

@@ -6,7 +6,7 @@ import array
 from typing import Any
 
 from miniapl.backends.native.numbers import Unsupported
-from miniapl.backends.native.scalar import linker, links, objects
+from miniapl.backends.native.scalar import linker, lookups, objects
 from miniapl.backends.native.scalar import words as k
 from miniapl.backends.native.scalar.codegen.holding import ONLY_WITH_HANDLERS, Held
 from miniapl.backends.native.scalar.codegen.steps import Steps
@@ -221,7 +221,7 @@ def _share_dynamic_names(program: Program) -> None:
         raise Unsupported("a function in a namespace is replaced")
     random = any(getattr(site.python, "name", "") == "?" for site in program.tables.sites)
     if (random or program.tables.sets_origin) and (
-        program.tables.records.keys() != {links.SPACE} or program.tables.visits
+        program.tables.records.keys() != {lookups.SPACE} or program.tables.visits
     ):
         raise Unsupported("it sets ⎕IO or uses ?, and runs in more than one namespace")
 
@@ -249,7 +249,7 @@ class Compiled:
             site.set(routine=self.code.address(instance.symbol[1:]))
         self.entry = linker.callable_at(self.code.address("function0"), 3)
         self.tables: Tables = program.tables
-        self.tables.links.found = []
+        self.tables.lookups.found = []
         self.first_words = array.array("q", bytes(8 * FIRST_SLOT)) + array.array(
             "q", self.tables.slots
         )
@@ -264,14 +264,14 @@ def _program(given: list[Any]) -> Program:
 def compile_call(given: list[Any], valence: int) -> Compiled:
     """`given` is the current namespace and a function."""
     program = _program(given)
-    program.instance(program.linked(links.START, links.SPACE), valence)
+    program.instance(program.known(lookups.START, lookups.SPACE), valence)
     return Compiled(program, [])
 
 
 def compile_frame(given: list[Any], body: ir.Body, entries: set[int], steps: set[int]) -> Compiled:
     """`given` is the current namespace and the frame's scope. Any other step ends the run."""
     program = _program(given)
-    instance = program.instances[None] = Instance(None, 0, 0, Outside(links.START, links.SPACE))
+    instance = program.instances[None] = Instance(None, 0, 0, Outside(lookups.START, lookups.SPACE))
     function = _Function(program, instance, body, (entries, steps))
     function.write_all()
     return Compiled(program, [function])

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from miniapl.backends.native.numbers import Unsupported
-from miniapl.backends.native.scalar import fallbacks, links
+from miniapl.backends.native.scalar import fallbacks, lookups
 from miniapl.backends.native.scalar import words as k
 from miniapl.backends.native.scalar.codegen import visiting
 from miniapl.backends.native.scalar.codegen.holding import Held
@@ -152,7 +152,7 @@ class Expressions(Trees):
     def _notation(self, items: list[Held], names: list[str] | None) -> Held:
         if names is None:
             return self.vector(items)
-        if self.instance.space != links.SPACE:
+        if self.instance.space != lookups.SPACE:
             raise Unsupported("it makes a namespace inside another")
         record = self.surely(crossing.new_record, 0)
         for name, each in zip(names, items):
@@ -221,11 +221,11 @@ class Expressions(Trees):
             case ir.Axis(function, ir.Const(axis)) if pure := in_python(self.function(function)):
                 return Builtin(pure.with_axis(axis))
             case ir.Member(space, name):
-                link, holder = self.static_space(space), self.value(space)
-                other = self.emit(f"icmp ne i64 {holder.word}, {self.space_word(link).word}")
+                lookup, holder = self.static_space(space), self.value(space)
+                other = self.emit(f"icmp ne i64 {holder.word}, {self.space_word(lookup).word}")
                 self.leave_if(other, "failed")
                 self.dispose(holder)
-                return self.program.look_up(self.program.outside_of(link), name)
+                return self.program.look_up(self.program.outside_of(lookup), name)
             case ir.Scoped(Primitive(name="⍎") as primitive):
                 return Builtin(primitive)
             case ir.Scoped(primitive):
@@ -233,10 +233,10 @@ class Expressions(Trees):
         raise Unsupported("it has a function that is not known before it runs")
 
     def static_space(self, op: ir.Op) -> int:
-        """The link to the namespace that an operation gives as things stand."""
+        """The lookup of the namespace that an operation gives as things stand."""
         program, found = self.program, None
         if isinstance(op, ir.Load) and op.name == "#":
-            return program.links.follow(links.root_of, links.SPACE)
+            return program.lookups.follow(lookups.root_of, lookups.SPACE)
         if isinstance(op, ir.Load):
             found = self.look_up(op.name)[0]
         elif isinstance(op, ir.Member) and op.name[0] != "#":
@@ -244,9 +244,9 @@ class Expressions(Trees):
         source = (
             program.tables.sources.get(found.slot or 0) if isinstance(found, Variable) else None
         )
-        if not isinstance(source, int) or not isinstance(program.links[source], Namespace):
+        if not isinstance(source, int) or not isinstance(program.lookups[source], Namespace):
             raise Unsupported("it calls a function in a namespace that is not known before it runs")
-        return program.links.follow(links.itself, source)
+        return program.lookups.follow(lookups.itself, source)
 
     def _class_of_local(self, name: Any) -> Held:
         """`⎕NC'a'`, as a tradfn asks of an optional argument."""
@@ -258,8 +258,10 @@ class Expressions(Trees):
         absent = self.equal(self.load(self.place_of(self.local(name))), k.ABSENT)
         return Held(self.emit(f"select i1 {absent}, i64 0, i64 2"), simple=True)
 
-    def space_word(self, link: int) -> Held:
-        record = self.emit(f"ptrtoint ptr {self.at('%run', 8 * self.program.record(link))} to i64")
+    def space_word(self, lookup: int) -> Held:
+        record = self.emit(
+            f"ptrtoint ptr {self.at('%run', 8 * self.program.record(lookup))} to i64"
+        )
         return Held(self.emit(f"add i64 {record}, {k.SPACE}"), simple=True)
 
     def parts(self, op: ir.Call) -> tuple[Any, Held | None, Held]:

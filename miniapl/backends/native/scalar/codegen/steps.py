@@ -135,12 +135,12 @@ class Steps(Assignments):
 
     def _peek(self, space: ir.Op, name: str) -> Role | None:
         try:
-            link = self.static_space(space)
+            lookup = self.static_space(space)
         except Unsupported:
             return Role.ARRAY
         if name[0] == "#":
             return Role.ARRAY
-        found = self.program.look_up(self.program.outside_of(link), name)
+        found = self.program.look_up(self.program.outside_of(lookup), name)
         return getattr(found, "role", Role.ARRAY)
 
     def array(self, step: ir.Step) -> Held:

@@ -13,6 +13,6 @@ plain cases, and gives DECLINED for the rest, errors included: the primitive its
     crossing   values from Python and back
     calling    calls of primitives, names and errors
     pervasion  scalar functions on arrays, compiled once for each function
-    structure, selection, search, text, loops    the routines
+    structure, selection, search, text, operators    the routines
     amending   updates in place
 """

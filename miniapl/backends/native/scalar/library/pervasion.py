@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from miniapl.backends.native.scalar import words as k
 from miniapl.backends.native.scalar.library.host import poll_if_due, toil
-from miniapl.backends.native.scalar.library.loops import reduce
 from miniapl.backends.native.scalar.library.machine import (
     inline,
     must,
@@ -30,6 +29,7 @@ from miniapl.backends.native.scalar.library.memory import (
     settled,
     shaped_as,
 )
+from miniapl.backends.native.scalar.library.operators import reduce
 from miniapl.backends.native.scalar.words import Word
 
 
