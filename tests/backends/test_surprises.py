@@ -3,14 +3,19 @@
 import pytest
 
 from miniapl import Workspace
+from miniapl.backends.python import attempts, items, units
 from miniapl.python.workspace import session_of
 
 
 def compiled(source):
     ws = Workspace(accelerate="on")
     ws.run(source)
-    assert any(each.units for each in session_of(ws).profiles.values())
+    assert units_of(ws)
     return ws
+
+
+def units_of(ws):
+    return [unit for each in session_of(ws).profiles.values() for unit in each.units.values()]
 
 
 @pytest.fixture(autouse=True)
@@ -71,3 +76,45 @@ c←⎕NEW Counting ⋄ count←total←0 ⋄ v←9⍴0 ⋄ n←(c:c)
 def test_a_loop_sees_what_a_default_property_changes(use):
     source = COUNTING + hot(f"total-←count+v[1] ⋄ {use} ⋄ total+←count+v[1]")
     assert compiled(source).run("(count≥400),total=2×count") == "1 1\n"
+
+
+def counted(monkeypatch, owner, name):
+    made, function = [], getattr(owner, name)
+    monkeypatch.setattr(owner, name, lambda *given: made.append(0) or function(*given))
+    return made
+
+
+def test_an_error_guard_is_compiled_though_a_tradfn_uses_the_name_of_a_later_local(monkeypatch):
+    left = counted(monkeypatch, units.Unit, "_hand_over")
+    start = "x←7 ⋄ r←0 ⋄ f←{0::x ⋄ x←⍵ ⋄ 2|x:1 ⋄ ⎕SIGNAL 11}\n∇other\nx\n∇"
+    assert compiled(start + hot("r+←f i") + "\nwarm" * 4).run("r") == f"{1000 * 7 + 1000}\n"
+    assert len(left) < 200
+
+
+@pytest.mark.parametrize(
+    ("phrase", "given", "expected"),
+    [
+        ("⊃¨⍵", "(3 'ab')(,0.5)7 ⍬", "3 0.5 7 0"),
+        ("⊃¨⍵", "'ab' '' 'c'(2 2⍴'de')", "'a cd'"),
+        ("⊃¨⍵", "((1 2)3)(0⍴⊂'ab')", "(1 2)'  '"),
+        ("≡⍵,⊂⊂⍵", "'ab' 'cd'", "¯4"),
+        ("≡(⊂⍵),⍵", "1 'a'", "¯2"),
+    ],
+)
+def test_an_attempt_on_nested_vectors(phrase, given, expected):
+    ws = compiled(f"f←{{{phrase}}} ⋄ x←{given}" + hot("r←f x"))
+    assert ws.run(f"r≡{expected}") == "1\n"
+    used = [each.globals.values() for each in units_of(ws)]
+    assert any(it is attempts._firsts or it is attempts.joined for each in used for it in each)
+
+
+def test_a_list_of_whole_cases_needs_no_match(monkeypatch):
+    matches = counted(monkeypatch, items, "match")
+    ws = compiled("r←0" + hot(":Select 10|i\n:CaseList 4 6 9\nr+←1\n:EndSelect"))
+    assert (ws.run("r"), matches) == ("120\n", [])
+
+
+def test_a_vector_that_was_short_when_compiled_grows_in_place():
+    ws = compiled("x←⍬" + hot("x←x,i"))
+    assert type(session_of(ws).root.names["x"]).__name__ == "Ints"
+    assert ws.run("x≡⍳400") == "1\n"

@@ -384,7 +384,9 @@ class Assignments(Stores):
             return None
         self.pos, kinds = op.pos, self.seen(found[0])
         if glyph:
-            suits = seen.only(kinds, seen.VECTOR) and bool(kinds & seen.LONG)
+            # No guard will tell us when more than a few items that are not text have become many.
+            grows = seen.SOME if glyph == "," and not kinds & seen.CHARS else 0
+            suits = seen.only(kinds, seen.VECTOR) and bool(kinds & (seen.LONG | grows))
         else:
             suits = seen.only(kinds, seen.VECTOR | seen.MATRIX)
         return found if suits and not self.doubted else None

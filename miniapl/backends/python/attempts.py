@@ -12,6 +12,7 @@ from typing import Any
 
 from miniapl.backends import seen
 from miniapl.primitives.search.match import matches
+from miniapl.primitives.structure.nest import first
 from miniapl.runtime.context import settings
 from miniapl.values.arrays import Array, Value, enclose, shape_of, to_str
 from miniapl.values.listed import (
@@ -117,6 +118,8 @@ def joined(a: Any, w: Any) -> Value | None:
         return None
     if len(left) + len(right) > (MOST_TEXT if kind == other == "u" else MOST_SHIFTED):
         return None
+    if kind == other == "O" and isinstance(a, Array) and isinstance(w, Array):
+        return boxes([*left, *right], max(a.depth, w.depth))
     if kind != other or kind == "O":
         return few([*left, *right])
     made: Array = LISTED_BY_KIND[kind]()
@@ -278,6 +281,13 @@ def _tallies(w: Any) -> Value | None:
     if not (listed := listing(w)) or len(listed) > SHORT:
         return None
     return ints([(each.shape or (1,))[0] if isinstance(each, Array) else 1 for each in listed])
+
+
+@attempt_for("⊃¨y", LISTS)
+def _firsts(w: Any) -> Value | None:
+    if not (listed := listing(w)) or len(listed) > SHORT or settings().ml > 1:
+        return None
+    return few([its[0] if (its := listing(each)) else first(each) for each in listed])
 
 
 def _split(mark: Any, w: Any) -> Value | None:

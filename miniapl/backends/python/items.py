@@ -23,6 +23,7 @@ from miniapl.values.listed import (
     note_step,
     part_of,
 )
+from miniapl.values.numbers import EXACT_INT
 
 
 class Leave(Exception):
@@ -172,8 +173,10 @@ def numerals(text: Any) -> Value | None:
     return only_numbers(text) if type(text) is str else None
 
 
-def is_among(value: Value, cases: Value) -> bool:
+def is_among(value: Value, cases: Any) -> bool:
     if type(value) is type(listed := listing(cases)) is str:
+        return value in listed
+    if type(value) is int and listed and cases.kind == "i" and -EXACT_INT < value < EXACT_INT:
         return value in listed
     return any(match(value, each) for each in items(cases))
 

@@ -271,7 +271,10 @@ class Steps(Blocks):
         return self.at + 1
 
     def _arm_guard(self, handler: Handler) -> None:
-        """Note what the locals are, and write the guard's own block unless it may use any."""
+        """Note what the locals are, and write the guard's own block unless it may use any.
+
+        Those that are assigned only later do not count, since an error undoes that.
+        """
         before: dict[str, Atom | None] = {}
         for name in sorted(handler.unwound):
             in_cell = name in self.path.shared
@@ -279,14 +282,9 @@ class Steps(Blocks):
                 self.assign(f"{self.cell(name)}.value") if in_cell else self.path.names.get(name)
             )
         self.path.before = {**self.path.before, handler: before}
-        used = names_from(self.body, handler.start)
-        if (
-            used is None
-            or not used.isdisjoint(
-                self.body.locals | {"⍺"} if "⍺" not in self.path.names else self.body.locals
-            )
-            or self.body.captured
-        ):
+        used, assigned = names_from(self.body, handler.start), self.path.names.keys()
+        lost = self.body.locals & assigned | ({"⍺"} - assigned)
+        if used is None or not used.isdisjoint(lost) or self.body.captured:
             del self.starts[handler.start]
             return
         path = self.starts[handler.start]
