@@ -4,7 +4,7 @@ Each assumption is a guard. When one fails, the evaluator finishes the call, fro
 statement; so the code has no slow paths, and raises no error that a kernel does not.
 
     functions    a whole call or loop; `blocks` has its shape, and `steps` its statements
-    expressions  operations; `stores` and `assignments` have those that change things
+    expressions  operations; `assignments` has those that set names, and `changes` those in place
     primitives   calls of primitives; `scalars` and `vectors` have the cases for single items
     lists        loops over the items of short vectors; `listwise` has their cases
     names        dots, ⍎ and ⎕NC; `dotted` makes their phrases into nested functions
