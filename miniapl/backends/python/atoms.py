@@ -43,6 +43,7 @@ KINDS = {
     "c": seen.CHAR,
     "s": seen.SPACE,
 }
+ITEM_TYPES = {seen.BOOLS: "b", seen.INTS: "i", seen.FLOATS: "f", seen.CHARS: "c"}
 STORAGE = {"b": "Bools", "i": "Ints", "f": "Floats", "c": "Chars"}  # of a vector of each type
 
 

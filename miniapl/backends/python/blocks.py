@@ -24,7 +24,7 @@ _MOST_COPIED = 3  # steps, of a short way from a join to the end or to the top o
 
 
 class Blocks(Assignments):
-    repeats = False  # whether a dfn calls itself last
+    recurs = False  # whether a dfn calls itself last
 
     def __init__(self, profile: Profile, looping: bool) -> None:
         super().__init__(profile)

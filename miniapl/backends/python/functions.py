@@ -22,7 +22,7 @@ def compiled(profile: Profile, looping: bool) -> Unit:
     writer = _Function(profile, looping)
     unit = writer.build()
     if profile.native is not None:
-        profile.native.watch(unit.globals, writer.calls or writer.repeats or bool(writer.loops))
+        profile.native.watch(unit.globals, writer.calls or writer.recurs or bool(writer.loops))
     return unit
 
 

@@ -11,14 +11,13 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from miniapl.backends import seen
-from miniapl.backends.python.atoms import FACTS, KINDS, Atom, Fact, Items, is_a
+from miniapl.backends.python.atoms import FACTS, ITEM_TYPES, KINDS, Atom, Fact, Items, is_a
 from miniapl.backends.python.scalars import Scalars
 from miniapl.backends.python.writer import Leaves
 from miniapl.values.listed import SHORT, listing
 from miniapl.values.numbers import EXACT_INT
 
 ANY = "v"  # the type of items that may be anything
-_TYPES = {seen.BOOLS: "b", seen.INTS: "i", seen.FLOATS: "f", seen.CHARS: "c"}
 _STORED = {"b": "b", "i": "i", "f": "f", "c": "u"}
 _MIXED = {"i": "ib", "r": "ifb", ANY: "ifbuO"}  # the kinds of array that have such items
 _FEW = seen.SHORT_VECTOR & ~seen.SOME
@@ -36,8 +35,8 @@ class Case(NamedTuple):
 
 def item_type(kinds: int) -> str:
     found = kinds & seen.ITEMS
-    if found in _TYPES:
-        return _TYPES[found]
+    if found in ITEM_TYPES:
+        return ITEM_TYPES[found]
     if seen.only(found, seen.BOOLS | seen.INTS):
         return "i"
     return "r" if seen.only(found, seen.BOOLS | seen.INTS | seen.FLOATS) else ANY
@@ -140,7 +139,7 @@ class Lists(Scalars):
     def _expected(self, atom: Atom, code: str) -> tuple[str, Items]:
         """The kinds of array that a vector has been, and what is then sure of its items."""
         type_ = item_type(atom.kinds)
-        if atom.kinds & seen.ITEMS in _TYPES:
+        if atom.kinds & seen.ITEMS in ITEM_TYPES:
             return _STORED[type_], Items(code, FACTS[type_])
         return _MIXED[type_], Items(code, FACTS.get(type_), atom.code)
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 
 from miniapl.backends import seen
-from miniapl.backends.python.atoms import FACTS, KINDS, MOST_FLOAT, Atom, Fact, is_a
+from miniapl.backends.python.atoms import FACTS, ITEM_TYPES, KINDS, MOST_FLOAT, Atom, Fact, is_a
 from miniapl.backends.python.writer import Writer
 from miniapl.runtime.context import session
 from miniapl.runtime.registry import Form, Rule
@@ -17,7 +17,6 @@ from miniapl.values.numbers import EXACT_INT, FINE_EXACT_INT, FINE_TOLERANCE, MA
 
 _ARGUMENT = re.compile(r"\b[aw]\b")
 _MODEST = 1e30  # floats up to this need no check for overflow in the next few steps
-_ITEM_TYPES = {seen.BOOLS: "b", seen.INTS: "i", seen.FLOATS: "f"}
 
 
 class Scalars(Writer):
@@ -99,7 +98,7 @@ class Scalars(Writer):
             return None
         if atom.is_constant:
             return [self.constant(each) for each in items(atom.value)]
-        type_ = _ITEM_TYPES.get(kinds, "r" if kinds & seen.FLOATS else "i")
+        type_ = ITEM_TYPES.get(kinds, "r" if kinds & seen.FLOATS else "i")
         return [Atom("item", KINDS[type_] & ~seen.BIG)] * length
 
     def numbers_of(self, atom: Atom) -> list[Atom] | None:

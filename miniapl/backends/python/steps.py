@@ -126,8 +126,9 @@ class Steps(Blocks):
                 self.path.held -= {"a", "w"}
                 if self.path.held:
                     self.line(" = ".join([*sorted(self.path.held), "None"]))
-                self.line("scope.clear()" if self.body.captured else "pass")
-                self.repeats = True
+                if self.body.captured:
+                    self.line("scope.clear()")
+                self.recurs = True
                 self.line("continue" if self.current == 0 else "at = 0; break")
             self.path = before
             if f == "self":

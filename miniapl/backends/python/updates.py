@@ -23,6 +23,7 @@ from miniapl.values.arrays import MAX_DEPTH, Array, Ref, Shape, Value, aids_of, 
 from miniapl.values.decimals import DecimalFloat
 from miniapl.values.functions import NOT_ARRAYS, Function
 from miniapl.values.listed import (
+    LISTED_BY_KIND,
     SHORT,
     Bools,
     Boxes,
@@ -40,6 +41,7 @@ from miniapl.values.listed import (
 )
 
 _WRITABLE = frozenset((Ints, Floats, Bools, Boxes))
+_NUMBER_IN: dict[type, type] = {Ints: int, Floats: float, Bools: bool}
 _REFUSED = object()
 LONGEST_QUEUE = 1 << 14  # items, up to which moving them all is as quick as a step in NumPy
 
@@ -85,7 +87,7 @@ def _own_list(cell: Cell, steps: int = 1) -> Any:
             return array
         if array.listed is None:
             return _own_rows(cell)
-        storage = {"i": Ints, "f": Floats, "b": Bools, "O": Boxes}[array.kind]
+        storage = LISTED_BY_KIND[array.kind]
     elif alone and (storage in _WRITABLE or storage is Rows):
         return array
     elif storage not in _WRITABLE:
@@ -162,7 +164,7 @@ def put_pair(cell: Cell, here: int, there: int, one: Value, other: Value) -> Non
     if storage is Boxes and isinstance(one, Array) and isinstance(other, Array):
         fits = one.depth < cell.value.depth > other.depth
     else:
-        fits = type(one) is type(other) is (int if storage is Ints else storage is Floats and float)
+        fits = type(one) is type(other) is _NUMBER_IN.get(storage)
     if fits and holds_alone(cell) and here < len(listed := cell.value.listed) > there:
         listed[here], listed[there] = one, other
     else:
@@ -254,7 +256,7 @@ def put_within(cell: Cell, item: Value, outer: int, inner: int) -> None:
     if array is None or outer >= len(array.listed):
         del array
         path = ints([outer + settings().io, inner + settings().io])
-        return _or_leave(cell, path, item)
+        return _put_at_path(cell, path, item)
     part, array.listed[outer] = Cell(array.listed[outer]), None  # so that the cell may own it
     try:
         put_item(part, item, inner)
@@ -262,7 +264,7 @@ def put_within(cell: Cell, item: Value, outer: int, inner: int) -> None:
         array.listed[outer] = part.value
 
 
-def _or_leave(cell: Cell, path: Value, item: Value) -> None:
+def _put_at_path(cell: Cell, path: Value, item: Value) -> None:
     try:
         update(cell, [(FUNCTIONS["⊃"], path)], None, item)
     except TRAPPABLE:  # the error depends on how the place was spelt

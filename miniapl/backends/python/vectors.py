@@ -15,15 +15,15 @@ from miniapl.backends.python.scalars import Scalars
 from miniapl.values.arrays import to_str
 from miniapl.values.listed import SHORT, listing
 
-Case = Callable[..., Atom | None]
-CASES: dict[str, Case] = {}
+_Write = Callable[..., Atom | None]
+CASES: dict[str, _Write] = {}
 MOST_UNMADE = 8  # items
 _RUN = seen.INTS | seen.FEW
 _LENGTH = Fact("i", 0, 2**40)
 
 
-def _case(*phrases: str) -> Callable[[Case], Case]:
-    def register(case: Case) -> Case:
+def _case(*phrases: str) -> Callable[[_Write], _Write]:
+    def register(case: _Write) -> _Write:
         CASES.update(dict.fromkeys(phrases, case))
         return case
 

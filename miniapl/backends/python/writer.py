@@ -270,7 +270,10 @@ class Writer:
     # until a step has found the list, and again after anything that may have made it wrong.
 
     def keeping(self, cell: str, use: str) -> str:
-        """The variable for reading a cell's `listed` or `rows`, or for writing to some storage."""
+        """The variable for one use of a cell's list; or "" if none is kept here.
+
+        The use is `listed` or `rows` to read. To write, the storage comes first, as in `Intsrows`.
+        """
         if self.at not in self.quiet or cell not in self.cells.values():
             return ""
         self.kept.setdefault(cell, set()).add(use)
