@@ -41,7 +41,7 @@ SHORT = """s⊣u; ∪v; v~2; ⍕K; ⎕UCS⊃t; ⍴v; K⍴'a'; (t≠'a')⊆⌽t; 
     K⌽s u; ⌽s u; K↑v; K↓v; v≡⌽v; (v>1)/v; v[I I,⍳B]; K+⍳K; l⍳⊂v; ,s; +/v; v×v; ∧/t∊'ab'; ⌽v
     'b'(≠⊆⊢)t; (t≠'a')⊆t; ⍳4+3×K; v,t; long[⍋long]; {(s u@1 1)⍵}v; -v; 1⎕C ⎕C t; 'ab'⍷t
     2 3⊤K; ⍸v>1; ~K<⍳6; +\\K×⍳6; ∨\\(K<⍳6)∧5>⍳6; K⌈2×⍳6; 3|2×⍳6; 2⊥K+2×⍳6; s⊢u; ≢¨l
-    ↓m; v[I]; ⊃⌽v; ⊂v; ≢v; ⊢v; ⊃v; 1⊃v; s,u; ⍋v; ⍒v; ⊃1↓v; ≢1↓v; ≢¨v t; K↑l
+    ↓m; v[I]; ⊃⌽v; ⊂v; ≢v; ⊢v; ⊃v; 1⊃v; s,u; ⍋v; ⍒v; ⊃1↓v; ≢1↓v; ≢¨v t; ⊃¨v t; K↑l
     K↓(2|⍵)⊃v 5; K↑(2|⍵)⊃v 5
     {v[0 1 2]←⍵}K; {v[0 1]←⍵ 1}K; l,¨1; ,/l; ⍴m; {(0 1⊃l)←⍵}K; {all.x+←⍵}K; ⍎'s+1'; {t,←'a'}K"""
 UPDATES = """put_item put_pair put_items put_within replace_at append_item append_to append_text
