@@ -136,8 +136,8 @@ def test_names_given_as_text_stay_in_compiled_code(monkeypatch, body, result, ex
 
 
 def test_a_dfn_in_a_compiled_loop_sees_what_its_tradfn_has_borrowed():
-    source = "s←1\n∇r←f n;i\nr←0\n:For i :In ⍳n\nr+←{⍵×s}1\n:EndFor\n∇\n{s←2 ⋄ 0+f ⍵}2000"
-    assert Workspace().run(source) == "4000\n"
+    source = "s←1\n∇r←f n;i\nr←0\n:For i :In ⍳n\nr+←s,{⍵×s}1\n:EndFor\n∇\n{s←2 ⋄ 0+f ⍵}2000"
+    assert Workspace().run(source) == "4000 4000\n"
 
 
 def test_a_name_after_a_dot_may_stop_being_an_array():
