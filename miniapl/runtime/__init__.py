@@ -8,5 +8,5 @@ statements  what assignments and control structures do with values
 arguments   reading a value as the counts, axes or text that a primitive needs
 limits      how large and how deep things may get; `recursion` sets Python's own limit
 caching     the folder for what is kept between runs
-forks       locks that a fork waits for
+forks       work that a fork and Ctrl-C wait for
 """

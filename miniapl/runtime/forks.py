@@ -1,11 +1,15 @@
-"""Locks that a fork waits for, so that the child never finds another thread's work half done."""
+"""Importing and compiling, which neither a fork nor Ctrl-C may find half done."""
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import importlib
 import os
+import signal
+import sys
 import threading
+from collections.abc import Iterator
 from typing import Any
 
 _IMPORTING = threading.RLock()
@@ -18,8 +22,26 @@ if hasattr(os, "register_at_fork"):
         )
 
 
+@contextlib.contextmanager
+def undisturbed(lock: Any) -> Iterator[None]:
+    """Hold one of the locks, and put off Ctrl-C until the end of the block."""
+    handler, pending = signal.getsignal(signal.SIGINT), list[int]()
+    if not callable(handler) or threading.current_thread() is not threading.main_thread():
+        with lock:
+            yield
+        return
+    try:
+        signal.signal(signal.SIGINT, lambda number, _: pending.append(number))
+        with lock:
+            yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+        for number in pending:
+            handler(number, sys._getframe())
+
+
 @functools.cache
 def imported(module: str) -> Any:
     """For what a computation imports unasked. A child would wait for ever on half an import."""
-    with _IMPORTING:
+    with undisturbed(_IMPORTING):
         return importlib.import_module(module)

@@ -1,9 +1,12 @@
 import os
+import signal
 import subprocess
 import sys
 
 import pytest
 from native_code import needs_native
+
+from miniapl.runtime.forks import imported
 
 # The thread is held up inside the import of one module, and the fork comes just then.
 PROGRAM = """
@@ -45,3 +48,17 @@ print(os.waitstatus_to_exitcode(os.wait()[1]))
 def test_a_fork_waits_for_a_back_end_to_be_imported(module):
     done = subprocess.run([sys.executable, "-c", PROGRAM, module], capture_output=True, text=True)
     assert (done.stdout, done.stderr) == ("144\n", "")
+
+
+def test_ctrl_c_waits_for_an_import(tmp_path, monkeypatch):
+    source = "import signal\nsignal.raise_signal(signal.SIGINT)\nfinished = True\n"
+    (tmp_path / "interrupted.py").write_text(source)
+    monkeypatch.syspath_prepend(tmp_path)
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            imported("interrupted")
+        assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert sys.modules.pop("interrupted").finished

@@ -13,7 +13,7 @@ import os
 import weakref
 from typing import Any
 
-from miniapl.runtime.forks import COMPILING
+from miniapl.runtime.forks import COMPILING, undisturbed
 from miniapl.values.headroom import has_room
 
 _LOADING_SECONDS = 0.045  # roughly, to import llvmlite
@@ -25,9 +25,9 @@ _refused = False  # LLVM would not load, or the system forbids executable memory
 class Code:
     """Loaded machine code. It is freed when neither it nor a function of it is in use."""
 
-    def __init__(self, engine: Any, context: Any) -> None:
+    def __init__(self, engine: Any) -> None:
         self._engine = engine
-        weakref.finalize(self, _free, engine, context).atexit = False
+        weakref.finalize(self, _free, engine).atexit = False
 
     def address(self, name: str) -> int:
         """Of a function that the text defines. It is good for as long as this object lives."""
@@ -41,10 +41,9 @@ class Code:
         return function
 
 
-def _free(*parts: Any) -> None:
+def _free(engine: Any) -> None:
     with COMPILING:
-        for part in parts:
-            part.close()
+        engine.close()
 
 
 def enabled() -> bool:
@@ -59,7 +58,7 @@ def seconds_to_load() -> float:
 
 def target() -> str:
     """All that an object file depends on, apart from its text. This loads LLVM."""
-    with COMPILING:
+    with undisturbed(COMPILING):
         llvm = _llvm() if enabled() else None
         return repr(llvm and (llvm.llvm_version_info, llvm.get_process_triple(), _processor()))
 
@@ -72,7 +71,7 @@ def compiled(text: str) -> Code | None:
 
 def object_code(text: str, passes: str, level: int) -> bytes | None:
     """A module as an object file, after only the passes named. Level 0 is five times as quick."""
-    with COMPILING:
+    with undisturbed(COMPILING):
         if (llvm := _usable()) is None:
             return None
         machine = _shared_machine(level)
@@ -91,17 +90,16 @@ def loaded(objects: list[bytes], symbols: dict[str, int]) -> Code | None:
     What they lack must be in the C library, or among the symbols given now or before. LLVM ends the
     process if it cannot find one.
     """
-    with COMPILING:
+    with undisturbed(COMPILING):
         if (llvm := _usable()) is None:
             return None
         for name, address in symbols.items():
             llvm.add_symbol(name, address)
-        context = llvm.create_context()
-        engine = llvm.create_mcjit_compiler(llvm.parse_assembly("", context), _machine(0))
+        engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _machine(0))
         for each in objects:
             engine.add_object_file(llvm.ObjectFileRef.from_data(each))
         engine.finalize_object()
-        return Code(engine, context)
+        return Code(engine)
 
 
 def _machine(level: int) -> Any:
