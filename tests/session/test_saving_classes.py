@@ -165,16 +165,25 @@ def test_damage_to_the_record_of_a_class_is_an_apl_error():
     assert refused > 75
 
 
-def test_the_name_of_a_member_is_no_pattern():
+def load_with_member(name):
     saved()
     with zipfile.ZipFile("w.miniapl") as archive:
         index, data = json.loads(archive.read("workspace.json")), archive.read("data.bin")
     for space in index["namespaces"]:
-        space.get("class", {}).get("members", []).append("a(b")
+        space.get("class", {}).get("members", []).append(name)
     with zipfile.ZipFile("odd.miniapl", "w") as archive:
         archive.writestr("workspace.json", json.dumps(index))
         archive.writestr("data.bin", data)
-    assert Workspace().run(")load odd\nb.Area").endswith("9\n")
+    return Workspace().run(")load odd\nb.Area")
+
+
+def test_the_name_of_a_member_is_no_pattern():
+    assert load_with_member("a(b").endswith("9\n")
+
+
+def test_the_name_of_a_member_must_be_a_text():
+    with pytest.raises(APLError, match=r"odd\.miniapl is damaged"):
+        load_with_member(float("nan"))
 
 
 @pytest.mark.parametrize(

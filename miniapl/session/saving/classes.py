@@ -132,6 +132,8 @@ class Restoring:
         around = {name: each for name, each in dict(saved["around"]).items() if each is not None}
         model.lexical = {name: Cell(self.entity(each)) for name, each in around.items()}
         model.lacks, home = str(saved["lacks"]), model.interior
+        if not all(isinstance(name, str) for name in [*saved["members"], *model.initial, *around]):
+            raise ValueError("a member's name is not a text")
         home.kept = {name: home.names.cell(name) for name in saved["members"]}
         if model.lacks:
             model.face.__class__ = Incomplete
