@@ -88,7 +88,7 @@ class Profile:
             return  # that was no guard: the code lacks this step
         self.failures[at, pos] += 1
         self.learnt |= (
-            self.failures[at, pos] == _FAILURES_TO_GIVE_UP and (at, pos) not in self.doubted
+            self.failures[at, pos] >= _FAILURES_TO_GIVE_UP and (at, pos) not in self.doubted
         )
 
     def after_step(self, frame: Frame, was_at: int) -> None:

@@ -115,15 +115,22 @@ def clauses_of(source: Source) -> tuple[list[Clause], dict[str, int]]:
 
 
 def names_of(clauses: list[Clause]) -> tuple[set[str], bool]:
-    """The names that the clauses mention, and whether they may use others."""
+    """The names that the clauses and their dfns mention, and whether they may use others."""
     names, opens = set[str](), False
     for item in structure.items_in([clause.phrase for clause in clauses]):
         if isinstance(item, Braces):
+            names |= _free_in(item)
+            opens |= not OPENERS.isdisjoint(item.builtins)
             continue
         if item.type == "NAME":
             names.add(str(item))
         opens |= item.upper() in OPENERS
     return names, opens
+
+
+def _free_in(dfn: Braces) -> set[str]:
+    names = {name for name in dfn.names if name[0] not in "⍺⍵∇"}.union(*map(_free_in, dfn.inner))
+    return names.difference(structure.assigned_in(dfn.statements))
 
 
 def _misfit(message: str, clause: Clause) -> APLError:

@@ -239,6 +239,7 @@ def note_step(array: Array, steps: int = 1, writing: bool = False) -> bool:
         aids.steps += steps
         if aids.steps * _ITEMS_PER_STEP < size or size > _MOST_LISTED:
             return False
+        aids.steps = 0  # an array that is appended to hands its aids on, but not its list
     _list(array)
     return array.listed is not None or array.rows is not None
 

@@ -12,6 +12,7 @@ from miniapl.backends.python import attempts, units, updates, writer
 from miniapl.primitives.order import grade
 from miniapl.primitives.search import index_of, sets
 from miniapl.primitives.structure import shape
+from miniapl.values import listed as values_listed
 from miniapl.values.arrays import Array
 
 ARRAYS = ["⍳4", "'abcd'", "4⍴0.5", "(⍳2)'ab' 3 ⍬", "2 3⍴⍳6", "2 2⍴'a' 1 'bc' 2", "⍳70", "7", "⍬"]
@@ -135,9 +136,27 @@ def test_names_given_as_text_stay_in_compiled_code(monkeypatch, body, result, ex
     assert len(left) < 400
 
 
-def test_a_dfn_in_a_compiled_loop_sees_what_its_tradfn_has_borrowed():
-    source = "s←1\n∇r←f n;i\nr←0\n:For i :In ⍳n\nr+←s,{⍵×s}1\n:EndFor\n∇\n{s←2 ⋄ 0+f ⍵}2000"
-    assert Workspace().run(source) == "4000 4000\n"
+@pytest.mark.parametrize("mode", ["off", "on", "force"])
+@pytest.mark.parametrize("phrase", ["{⍵×s}1", "{{⍵×s}⍵}1", "{⍵×⍎'s'}1", "{⎕NC'q'}1"])
+def test_a_dfn_in_a_tradfn_sees_the_locals_of_a_dfn_that_called_that(mode, phrase):
+    ws = Workspace(accelerate=mode)
+    ws.run(f"s←1\n∇r←f n;i\nr←0\n:For i :In ⍳n\nr+←{phrase}\n:EndFor\n∇")
+    assert ws.run("{s q←2 ⋄ (f 500),+/f¨⍵⍴1}500") == "1000 1000\n"
+
+
+def test_a_guard_that_fails_deep_in_a_recursion_is_given_up(monkeypatch):
+    monkeypatch.setenv("MINIAPL_NATIVE", "off")
+    ws = Workspace()
+    ws.run("g←{⍵=0:0 ⋄ (⍵∧6)+((⊃⍵ 1÷1)+∇ ⍵-1)} ⋄ r←g¨3⍴2000")
+    left = calls(monkeypatch, units.Unit, "_surprised")
+    assert ws.run("r≡g¨3⍴2000") == "1\n"
+    assert len(left) < 100
+
+
+def test_text_that_grows_is_not_listed_at_each_step(monkeypatch):
+    listed = calls(monkeypatch, values_listed, "_list")
+    assert loop("t←20000⍴'a'", "t,←'bc' ⋄ r←t[20000+i]", "r") == "c"
+    assert len(listed) < 50
 
 
 def test_a_name_after_a_dot_may_stop_being_an_array():

@@ -141,10 +141,17 @@ class Expressions(Primitives):
 
     def _closure(self, braces: str) -> Atom:
         name = self.closures.setdefault(braces, f"d{len(self.closures)}")
-        if self.body.captured or self.looping:
-            scope = "scope" if self.in_dfn else "outer"
+        if scope := self.closing_scope():
             self.line(f"if {name} is None: {name} = close({braces}, {scope})")
         return Atom(name)
+
+    def closing_scope(self) -> str:
+        """Code for the names that an inner dfn sees, if those differ from call to call."""
+        if self.looping:
+            return "outer"
+        if self.in_dfn:
+            return "scope" if self.body.captured else ""
+        return "scope_for(space, (), True)" if self.body.opens else ""
 
     # Names
 

@@ -118,7 +118,7 @@ class _Function(Steps):
             self.opening.append(" = ".join([*[f"s{n}" for n in range(self.body.slots)], "None"]))
         self.opening += ["box = None"] * self.boxes + [self.dropping()]
         for braces, name in self.closures.items():
-            if self.body.captured or self.looping:
+            if self.closing_scope():
                 self.opening.append(f"{name} = None")
             else:
                 self.outside.append(f"{name} = close({braces}, outer)")
