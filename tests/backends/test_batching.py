@@ -99,6 +99,12 @@ grid+.{⍺>⍵:⍺÷7 ⋄ 0}⍉grid
 ({⍵[⍋⍵]}⍤1)rows
 ({v←⍵ ⋄ v[2]←0 ⋄ v}⍤1)rows
 ({⍵+.×⍵}⍤2)cubes
+{⌹⍵+1}¨x
+({⌹⍵+99×∘.=⍨⍳3}⍤2)cubes
+({⍵[;0 1]⌹⍵+99×∘.=⍨⍳3}⍤2)cubes
+({⍵⌹(⍳5)∘.*⍳3}⍤1)rows
+({(⍳5)⌹1,⍪⍵}⍤1)rows
+rows(⌹⍤1)1+⌽rows
 ({⍵+.×⍵[0;]}⍤2)cubes
 ({1 0⍷⍵>50}⍤1)rows
 rows({+/(⍺-⍵)*2}⍤1⍤1 2)rows
@@ -148,7 +154,7 @@ def test_runs_without_a_loop(source, watch):
 @pytest.mark.parametrize(
     "source",
     [
-        "{⌹⍵+1}¨x",
+        "{⌹2 1⍴⍵ 1}¨x",
         "rows+.{⍺>50:⍺,⍵ ⋄ ⍵}5↑x",
         "{n←⍵ ⋄ {⍺,n,≢⍵}⌸n 1.5 1.5}¨x",
         "{n←⍵ ⋄ g←n∘+ ⋄ o←{⍺⍺ n} ⋄ ((n+⊢)o,g o)⌸0.5 1}¨x",
@@ -230,6 +236,11 @@ def test_an_exit_that_waits_sees_the_names_as_they_were():
     assert check("g←{1} ⋄ 9↑{⍵>1:(g ⍵-2)+∇ ⍵-1 ⋄ g←∇ ⋄ 5}¨600⍴⍳9") == "5 5 6 7 8 9 10 11 12\n"
 
 
+@pytest.mark.parametrize("last", ["2 2⍴1 2 2 4", "2 2⍴1 1 1,1+1E¯15"])
+def test_one_singular_matrix_among_many_is_an_error(last):
+    assert "the matrix is singular" in check(f"(⌹⍤2)(99 2 2⍴2 1 1 3)⍪{last}")
+
+
 @pytest.mark.parametrize("stop", [KeyboardInterrupt, budget.Decline])
 def test_settings_come_back_when_a_batch_is_cut_short(stop, monkeypatch):
     def cut_short(*arguments):
@@ -238,7 +249,7 @@ def test_settings_come_back_when_a_batch_is_cut_short(stop, monkeypatch):
     monkeypatch.setattr(calls, "for_each_lane", cut_short)
     workspace = Workspace()
     with contextlib.suppress(APLError, KeyboardInterrupt):
-        workspace.run("{⎕IO ⎕DIV←1 ⋄ ⌹⍵+1}¨⍳300")
+        workspace.run("{⎕IO ⎕DIV←1 ⋄ ⌹2 1⍴⍵ 1}¨⍳300")
     assert workspace.run("⎕IO ⎕DIV") == "0 0\n"
 
 

@@ -78,6 +78,7 @@ for _family in [
     "indexing",
     "segments",
     "searching",
+    "matrices",
     "lists",
     "routing",
     "mapping",

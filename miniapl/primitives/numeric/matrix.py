@@ -58,41 +58,47 @@ def _probes(rows: int) -> Data:
     return np.sin(np.arange(1.0, rows * _PROBES + 1) ** 2).reshape(rows, _PROBES)
 
 
-def _largest(data: Data) -> float:
-    sizes = np.abs(data)
-    return float(sizes.item(sizes.argmax()))
+def _largest(matrix: Data) -> Data:
+    largest: Data = np.maximum.reduce(np.abs(matrix), (-2, -1))
+    return largest
 
 
-def _solve(matrix: Data, sides: Data | None) -> Data:
-    """The least-squares solution. No `sides` stands for the identity matrix."""
+def solve(matrix: Data, sides: Data | None) -> Data:
+    """The least-squares solution. No `sides` stands for the identity matrix.
+
+    Both may be stacks of matrices, if these are square or have no fewer columns than `sides`.
+    """
     if matrix.dtype == object:
         return decimals.solve(matrix, sides)
-    rows, columns = matrix.shape
+    *stack, rows, columns = matrix.shape
     if not columns:
         return np.zeros((0, rows if sides is None else sides.shape[1]))
     if rows == columns:
-        row_scales = _scales(matrix, 1)
+        row_scales = _scales(matrix, -1)
         matrix = matrix * row_scales
-        sides = np.diagflat(row_scales) if sides is None else sides * row_scales
+        sides = (np.eye(rows) if sides is None else sides) * row_scales
     else:
         matrix = np.asfortranarray(matrix)  # its columns are the long way
-    column_scales = _scales(matrix, 0)
+    column_scales = _scales(matrix, -2)
     matrix = matrix * column_scales
-    if sides is not None and rows > columns >= sides.shape[1]:  # Q itself is not needed
-        factor = np.linalg.qr(np.concatenate((matrix, sides), 1), "raw")[0].T[:columns]
+    if sides is not None and rows > columns >= sides.shape[-1]:  # Q itself is not needed
+        factor = np.linalg.qr(np.concatenate((matrix, sides), -1), "raw")[0].mT[..., :columns, :]
         places = np.arange(columns)
-        matrix, sides = factor[:, :columns] * (places[:, None] <= places), factor[:, columns:]
+        matrix, sides = factor[..., :columns] * (places[:, None] <= places), factor[..., columns:]
     elif sides is None or rows > columns:
         q, matrix = np.linalg.qr(matrix)
         sides = q.conj().T if sides is None else matrix_product(q.conj().T, sides)
+    probes = _probes(columns)
+    probes = np.broadcast_to(probes, (*stack, *probes.shape)) if stack else probes
     try:
-        solved = np.linalg.solve(matrix, np.concatenate((_probes(columns), sides), 1))
+        solved = np.linalg.solve(matrix, np.concatenate((probes, sides), -1))
     except np.linalg.LinAlgError:
         raise _singular() from None
-    growth = _largest(solved[:, :_PROBES]) * _largest(matrix)
-    if np.count_nonzero(np.isfinite(solved)) < solved.size or growth > _MOST_GROWTH:
+    if np.count_nonzero(np.isfinite(solved)) < solved.size:
         raise _singular()
-    scaled: Data = solved[:, _PROBES:] * column_scales.T
+    if np.count_nonzero(_largest(solved[..., :_PROBES]) > _MOST_GROWTH / _largest(matrix)):
+        raise _singular()
+    scaled: Data = solved[..., _PROBES:] * column_scales.mT
     return scaled
 
 
@@ -103,7 +109,7 @@ def _shaped(solution: Data, shape: Shape) -> Value:
 
 
 def _invert(w: Value) -> Value:
-    return _shaped(_solve(_tall(w, decimals.are_for_decimals(w)), None), shape_of(w)[::-1])
+    return _shaped(solve(_tall(w, decimals.are_for_decimals(w)), None), shape_of(w)[::-1])
 
 
 @monad("⌹", "Matrix Inverse", example="⌹2 2⍴2 0 0 4", aliases="domino", inverse=_invert)
@@ -146,4 +152,4 @@ def divide(a: Value, w: Value) -> Value:
         raise length_error(f"left has {len(sides)} rows, right has {len(matrix)}")
     lengths = shape_of(w)[1:] + shape_of(a)[1:]
     reserve(lengths)
-    return _shaped(_solve(matrix, sides), lengths)
+    return _shaped(solve(matrix, sides), lengths)
