@@ -64,7 +64,8 @@ class Site(NamedTuple):
         start = len(text) - len(text.lstrip())
         if len(text) - start > _LINE_WIDTH:
             start = max(start, self.column - _LINE_WIDTH // 2)
-        shown = "".join(c if c.isprintable() else " " for c in text[start : start + _LINE_WIDTH])
+        if not (shown := text[start : start + _LINE_WIDTH]).isprintable():
+            shown = "".join([c if c.isprintable() else " " for c in shown])
         return ["      " + shown, " " * (6 + self.column - start) + "^"]
 
 

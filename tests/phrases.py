@@ -19,14 +19,16 @@ PHRASES = {
         {x←⍵ ⋄ x+←s ⋄ x}S; {x y←⍵ ⋄ x-y}S S; {x y←⍵ ⋄ x-y}2↑V; {(x y)z←⍵ ⋄ x+y×z}(S S)S
         {B:S ⋄ S}S; {⍺←⊢ ⋄ ⍺-⍵}S; ≢I⊃words; ≢⊃words[I]; {⍵:1 ⋄ 0}1↑V>0""",
     "B": """S<S; S=S; S≠S; S≥S; B∧B; B∨B; ~B; 2|⌊S; S∊V; S∊list; V≡V; V≢⌽V; ∧/V>S; ∨/V=S; T≡T
-        T≡'ab'; T≡⌽T; (⊂T)∊words; 'a'∊T; V∧.=V; S≡S; N≡N; ≠/V>0""",
+        T≡'ab'; T≡⌽T; (⊂T)∊words; 'a'∊T; V∧.=V; S≡S; N≡N; ≠/V>0; S≡2; 0≢N; 'a'≡T; N≢'ab'
+        V≡⍬; 0=≡N; 1<|≡N; ∨/B,B,B; ∧/2|⌊V""",
     "K": "4|⌊|S; 3⌊≢V; B",
     "I": "⎕IO+B; ⎕IO+3|K",
     "V": """S+V; V×S; V-V; V>S; -V; V÷4; ⌽V; K⌽V; 1⌽V; K↑V; (-K)↑V; 3↑V; ¯2↑V; K↓V; (-K)↓V; 1↓V
         V,V; S,V; V,S; V,⍬; S S; S S S; ⍳K; K⍴V; K⍴S; 4⍴V; K/V; K/S; B/V; {(⍵>s)/⍵}V; {(2|⌊⍵)/s}V
         +\\V; ⌈\\V; -\\V; ∧\\V>0; ∨\\V<0; 2-/V; 2+/V; ¯2{⍺-2×⍵}/V; {⍺-⍵}\\V; ⍋V; ⍒V; {⍵[⍋⍵]}V; ∪V
         V~V; V∩list; V~S; V⍳V; V∊V; list⍳V; ⍸V>S; ⍸K K; 3 3⊤S; 2⊥⍣¯1⊢K; (10∘⊥⍣¯1)⌊|S; ⍴V; ⍴M
-        ,S; ,M; V[⎕IO+0×V]; (S/)V; K⍴⍬; V⍪V; 2×/V; ∊V V; (S@{⍵>0})¨V; ≠V
+        ,S; ,M; V[⎕IO+0×V]; (S/)V; K⍴⍬; V⍪V; 2×/V; V⌹M; S⌹V
+        helper¨S S; ⊃⌽⎕VFI⍕V; ∊V V; (S@{⍵>0})¨V; ≠V
         +/M; +⌿M; ⌈/[⎕IO]M; M+.×V; M[I;]; M[;I]; table[I;]; table[;I]; I⌷M; list[⎕IO+2|⌊V]; V[I I]
         helper¨V; {⍵+s}¨V; S{⍺>⍵:⍺ ⋄ ⍵}¨V; V{⍺×⍵}¨V; {⍵×s}¨list; ≢¨N; ∊N; ∊V; ({+/⍵×s}⍤1)M; K↑list
         {⍺+s×⍵}/M; {⍺-⍵}⌿M; (S@I)V; (S@{⍵>0})V; {x←⍵ ⋄ x[I]←S ⋄ x}V; {x←⍵ ⋄ x[I]+←S ⋄ x}V; I⊃N
@@ -36,7 +38,7 @@ PHRASES = {
         {≢⍵}⌸V; {+/⍵}⌸T; {⍺+s}⌸V; {(⍵>s){+/⍵}⌸⍵}V; V{⌈/⍵}⌸V; {1}⌸V; ,{⍵}⌸V; ,{⍺,⊃⍵}⌸T""",
     "M": """M+M; S×M; ⍉M; ⌽M; 1⊖M; ⌽[⎕IO]M; 3 3⍴V; V∘.×V; V∘.{⍺-s×⍵}list; ↑V V; M⍪S; M,M; +\\M; +⍀M
         M+.×M; M⌈.{⍺+⍵}table; (⌽⍤1)M; M(+⍤1)V; V({⍺×⍵}⍤0 1)V; 4 4↑M; table[I I;I I]; helper¨M; ⍪V
-        2+/M; 2{⍺-⍵}⌿M; V,[⎕IO-0.5]V; M[I I;]; M>S; 2 2⊤V""",
+        2+/M; 2{⍺-⍵}⌿M; V,[⎕IO-0.5]V; M[I I;]; M>S; 2 2⊤V; ⌹M; M⌹table""",
     "T": """⌽T; T,T; K↑T; K↓T; T,'!'; T~'a'; ∪T; ⍕K; ⍕⌊|S; ⍕T; I⊃words; 'abc'[I I]; ⎕C T; {⍵[⍋⍵]}T
         ('*'@{⍵='a'})T; {(⍵≠'b')/⍵}T; K⍴'xy'; {B:T ⋄ T}T; ⎕UCS 97+K K""",
     "N": """V V; S V; T S; ⊂V; ⊂S; ↓M; ⌽N; N,N; N,S; S,⊂V; 1↓N; 3↑N; -N; N+S; N×N; ⌽¨N; ⍳¨K K; S,T

@@ -157,10 +157,11 @@ def call_each(f: Function, lefts: list[Value] | None, rights: list[Value], shape
     seen: set[int] = set()
     held, step, clock = 0, 2 * FEWEST_OFFERED, Overtime()
     while len(results) < len(rights):
-        if clock.is_due() and (rest := _each_left(clock, f, lefts, rights, len(results))):
+        done = len(results)
+        if done and clock.is_due() and (rest := _each_left(clock, f, lefts, rights, done)):
             results += rest
             break
-        run = slice(len(results), len(results) + step)
+        run = slice(done, done + step)
         if lefts is None:  # the method is looked up each time, as it changes when f is compiled
             found = [f.monad(w) for w in rights[run]]
         else:

@@ -17,6 +17,7 @@ from miniapl.errors import domain_error, length_error, rank_error, syntax_error
 from miniapl.kernels.natively import natively
 from miniapl.operators import folds
 from miniapl.operators.operands import (
+    FEWEST_OFFERED,
     RUN,
     OfFunction,
     Overtime,
@@ -32,7 +33,7 @@ from miniapl.primitives.select.take import drop
 from miniapl.primitives.spans import MANY, packed_if_many, spans
 from miniapl.primitives.structure.nest import split
 from miniapl.runtime.arguments import axis_of, describe, integer
-from miniapl.runtime.context import in_decimal, settings
+from miniapl.runtime.context import in_decimal, session, settings
 from miniapl.runtime.limits import reserve
 from miniapl.runtime.registry import FUNCTIONS, OPERATORS, Primitive, PrimitiveWithAxis, operator
 from miniapl.values.arrays import (
@@ -101,6 +102,9 @@ class Reduce(AlongAxis):
         if not isinstance(w, Array) or not w.shape:
             self.axis(0, axis)
             return w
+        is_few = axis is None and 0 < len(w.listed or ()) < FEWEST_OFFERED
+        if is_few and f.source is not None and session().accelerate != "force":
+            return fold_items(f, w, 0)
         along = 0 if axis is None and len(w.shape) == 1 else self.axis(len(w.shape), axis)
         if len(w.shape) > 1 and axis is None and _is_for_kernel(f, w):
             found = natively(self, [w], w.size, lambda: reduce_directly(f, w, along))

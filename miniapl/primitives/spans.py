@@ -30,8 +30,10 @@ def packed(value: Value) -> Packed | None:
     if not isinstance(head, Array) or head.kind in "Oc" or len(head.shape) != 1:
         return None
     pieces, kind = value.data.ravel().tolist(), head.kind
-    if type(head) in LISTED and all(type(x) is type(head) for x in pieces):
-        return _packed_lists(head, [x.listed for x in pieces])
+    if type(head) in LISTED:
+        lists = [x.listed for x in pieces if isinstance(x, Array) and x.kind == kind]
+        if len(lists) == len(pieces) and None not in lists:
+            return _packed_lists(head, lists)
     parts = [
         x.data for x in pieces if isinstance(x, Array) and x.kind == kind and len(x.shape) == 1
     ]

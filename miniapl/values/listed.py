@@ -29,11 +29,10 @@ from miniapl.values.arrays import (
     vector,
 )
 from miniapl.values.numbers import int_type
-from miniapl.values.packed import Packed
 
 SHORT = 64  # items, which are listed as soon as that would help
 _ITEMS_PER_STEP = 64  # listing this many costs what one step through NumPy does
-_UNPACKING = 32  # an item takes this many times as long as listing it
+LISTING_COSTS: dict[type, int] = {Array: 1}  # for an item, in each storage that can earn a list
 _MOST_LISTED = 1 << 22  # items; a list takes up to forty times the room
 
 
@@ -49,6 +48,10 @@ class Listed(Array):
     @property
     def shape(self) -> tuple[int]:  # type: ignore[override]
         return (len(self.listed),)
+
+    @property
+    def size(self) -> int:
+        return len(self.listed)
 
     @property
     def data(self) -> Data:  # type: ignore[override]
@@ -232,9 +235,9 @@ def note_step(array: Array, steps: int = 1, writing: bool = False) -> bool:
         return False  # it is searched as it grows, and only a plain array keeps a table for that
     if array.listed is not None or array.rows is not None:
         return True
-    if type(array) not in (Array, Packed) or not 1 <= len(array.shape) <= 2:
+    if type(array) not in LISTING_COSTS or not 1 <= len(array.shape) <= 2:
         return False
-    if (size := array.size * (_UNPACKING if type(array) is Packed else 1)) > SHORT:
+    if (size := array.size * LISTING_COSTS[type(array)]) > SHORT:
         aids = aids_of(array)
         aids.steps += steps
         if aids.steps * _ITEMS_PER_STEP < size or size > _MOST_LISTED:

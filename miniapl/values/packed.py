@@ -7,7 +7,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from miniapl.values.arrays import Array, Data, Shape
+from miniapl.values.arrays import Array, Data, Shape, to_str
+from miniapl.values.listed import LISTED_BY_KIND, LISTING_COSTS
+
+_LONGEST_TEXT, _LONGEST_LIST = 256, 8  # items, of the pieces that are boxed as strings or lists
 
 
 class Unboxed(Array):
@@ -44,16 +47,27 @@ class Packed(Unboxed):
         self.offsets = offsets
 
     def _boxed(self) -> Data:
-        flat, bounds, edges = self.flat.data, self.flat.bounds, self.offsets.tolist()
         collecting = gc.isenabled()
         try:
             if collecting:  # if not, another thread may be about to turn it on again
                 gc.disable()  # its passes over so many new objects would double the time
-            pieces = [Array(flat[start:end], bounds) for start, end in pairwise(edges)]
+            pieces = self._pieces()
         finally:
             if collecting:
                 gc.enable()
         return np.fromiter(pieces, object, len(pieces))
+
+    def _pieces(self) -> list[Array]:
+        """Short ones are quicker to make as lists, and what reads them one by one wants those."""
+        kind, data, edges = self.flat.kind, self.flat.data, self.offsets.tolist()
+        if self.lengths().max() > (_LONGEST_TEXT if kind == "u" else _LONGEST_LIST):
+            return [Array(data[start:end], self.flat.bounds) for start, end in pairwise(edges)]
+        flat, storage = to_str(self.flat) if kind == "u" else data.tolist(), LISTED_BY_KIND[kind]
+        pieces = []
+        for start, end in pairwise(edges):
+            pieces.append(piece := storage())
+            piece.listed = flat[start:end]
+        return pieces
 
     @property
     def starts(self) -> Data:
@@ -77,6 +91,9 @@ class Packed(Unboxed):
         offsets, flat = self.offsets[start : stop + 1], self.flat
         low = offsets.item(0)
         return Packed(Array(flat.data[low : offsets.item(-1)], flat.bounds), offsets - low)
+
+
+LISTING_COSTS[Packed] = 16
 
 
 class PackedGrid(Unboxed):

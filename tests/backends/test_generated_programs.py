@@ -35,7 +35,8 @@ STATEMENTS = """s←X; u←X; s←S; u←S; v←9↑V; v←5↑V; v←{(9⌊≢�
     u←+/s u×u s; ⎕←'b'(≠⊆⊢)t; ⎕←(t≠'a')⊆t; u←∧/t∊'ab'; u←⊃⌽v; ⎕←v[K+⍳K]; ⎕←⍳K; ⎕←list[I I]
     old←#.v; old←#.m; u←v[I]+m[I;I]; old←v←(S@I)v; old←#.(v); old←#⍎'v'; #.v[I]←S
     all.x+←S; all.x×←S S; (B⊃l)[I]←S; (B I⊃l)←S; t,←T; v↓⍨←1; ⎕←l,¨S; ⎕←l≡¨⊂V; ⎕←,/l; ⎕←K↑¨l
-    ⎕←table[I;]; u←⌊s÷u"""
+    ⎕←table[I;]; u←⌊s÷u; s u←F¨S S; ⎕←F¨v; t↓⍨←¯1; t←1↓t; s u+←S K; ⎕←ns.(x v); s←v≡S
+    v←S S; v←v+S S; old←v+v; u←m[⊂v]; u←F(S@I)v"""
 # Each of these is run too, so that no method for short vectors is left to chance.
 SHORT = """s⊣u; ∪v; v~2; ⍕K; ⎕UCS⊃t; ⍴v; K⍴'a'; (t≠'a')⊆⌽t; ∊l; ∊v v; v⍳K; K∊v; t∊'a'; K∊1 2; K⌽v
     K⌽s u; ⌽s u; K↑v; K↓v; v≡⌽v; (v>1)/v; v[I I,⍳B]; K+⍳K; l⍳⊂v; ,s; +/v; v×v; ∧/t∊'ab'; ⌽v
@@ -43,7 +44,8 @@ SHORT = """s⊣u; ∪v; v~2; ⍕K; ⎕UCS⊃t; ⍴v; K⍴'a'; (t≠'a')⊆⌽t; 
     2 3⊤K; ⍸v>1; ~K<⍳6; +\\K×⍳6; ∨\\(K<⍳6)∧5>⍳6; K⌈2×⍳6; 3|2×⍳6; 2⊥K+2×⍳6; s⊢u; ≢¨l
     ↓m; v[I]; ⊃⌽v; ⊂v; ≢v; ⊢v; ⊃v; 1⊃v; s,u; ⍋v; ⍒v; ⊃1↓v; ≢1↓v; ≢¨v t; ⊃¨v t; K↑l
     K↓(2|⍵)⊃v 5; K↑(2|⍵)⊃v 5
-    {v[0 1 2]←⍵}K; {v[0 1]←⍵ 1}K; l,¨1; ,/l; ⍴m; {(0 1⊃l)←⍵}K; {all.x+←⍵}K; ⍎'s+1'; {t,←'a'}K"""
+    {v[0 1 2]←⍵}K; {v[0 1]←⍵ 1}K; l,¨1; ,/l; ⍴m; {(0 1⊃l)←⍵}K; {all.x+←⍵}K; ⍎'s+1'; {t,←'a'}K
+    K≢1; ∨/3↑2|v"""
 UPDATES = """put_item put_pair put_items put_within replace_at append_item append_to append_text
     drop_from modify_members executed"""
 PLAIN = {"K": "3|⍵", "I": "2|⍵", "B": "⍵>3"}
@@ -57,6 +59,7 @@ STRUCTURES = """:If B|<>|:EndIf; :If B|:AndIf B|<>|:ElseIf B|<>|:Else|<>|:EndIf;
     i#←3|:Repeat|<>|i#-←1|:Until i#≤0; i#←0|top#:→(2<i#←i#+1)/out#|<>|→top#|out#:
     :Trap 0|<>|:EndTrap; :Trap 0|<>|:Else|u←⎕EN|<>|:EndTrap; :Trap 3 11|<>|:Case 3|<>|:EndTrap
     :Select K|:Case 0|<>|:CaseList 1 2|<>|:Else|<>|:EndSelect; →(B,B)/a#,b#|<>|a#:|<>|b#:
+    :Select T|:Case 'ab'|<>|:CaseList 'bab' 'a' 1|<>|:EndSelect
     :Select ⊃T|:Case 'a'|<>|:EndSelect; :With ns|x+←1|:EndWith"""
 LOCALS = {"s": "s←ARG", "u": "u←2", "v": "v←ARG 1 2 3", "m": "m←3 3⍴ARG 1", "t": "t←'abba'"}
 GLOBALS = """s←1 ⋄ u←2 ⋄ v←3 1 2 0 ⋄ m←3 3⍴⍳4 ⋄ t←'bab' ⋄ l←(1 2)(3 4 5)⍬ ⋄ old←0 ⋄ named←+/

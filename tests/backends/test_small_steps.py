@@ -9,6 +9,7 @@ import pytest
 from miniapl import APLError, Workspace
 from miniapl.backends.evaluator import expressions
 from miniapl.backends.python import attempts, units, updates, writer
+from miniapl.operators.each import Each
 from miniapl.primitives.order import grade
 from miniapl.primitives.search import index_of, sets
 from miniapl.primitives.structure import shape
@@ -299,3 +300,32 @@ def test_a_literal_table_is_made_once_and_never_changed(monkeypatch):
     ws.run("f←{m←2 2⍴1 2 3 4 ⋄ m[0;]←⍵,m[0;0] ⋄ m[0;1]} ⋄ n←f⍣200⊢0")
     monkeypatch.setattr(shape, "_lengths", None)
     assert ws.run("n,f 9") == "1 1\n"
+
+
+def test_each_of_a_pair_is_two_calls(monkeypatch):
+    monkeypatch.setenv("MINIAPL_NATIVE", "off")
+    loops = calls(monkeypatch, Each, "monad")
+    assert loop("r←0 ⋄ f←{⍵×2}", "a b←f¨i 1 ⋄ r+←a-b", "r") == str(1999 * 2000 - 4000)
+    assert len(loops) < 400
+
+
+@pytest.mark.parametrize("last", ["7 8", "8 7", "7 8 9", "5", "0 1", "2 2⍴1", "'ab'", "(1 2)3"])
+def test_each_of_a_pair_meets_other_arguments(last):
+    source = "f←{⎕←⍵ ⋄ 7≢⍵:÷⍵} ⋄ g←{0::⎕DM ⋄ ⌽f¨⍵} ⋄ r←{≢g 1 2}⍣300⊢0" + f" ⋄ g {last}"
+    assert Workspace().run(source) == Workspace(accelerate="off").run(source)
+
+
+@pytest.mark.parametrize(
+    ("start", "body", "result", "expected"),
+    [
+        ("s←''", "s,←'abc'[3|i] ⋄ s,←'x' ⋄ s↓⍨←¯1", "(≢s),¯3↑s", "2000 cab"),
+        ("r←0", "r+←∨/(2|i),0,0=3|i", "r", "1334"),
+        ("r←0 ⋄ v←'ab'(1 2)0", "r+←('ab'≡j)+2×0≡j←(3|i)⊃v", "r", "1999"),
+        ("r←0 ⋄ f←{⍺+⍵}", "r+←f/i 1 2", "r", "2005000"),
+    ],
+)
+def test_a_small_step_makes_no_ndarray(monkeypatch, start, body, result, expected):
+    monkeypatch.setenv("MINIAPL_NATIVE", "off")
+    made = calls(monkeypatch, Array, "__init__")
+    assert loop(start, body, result) == expected
+    assert len(made) < 1000

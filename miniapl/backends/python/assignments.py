@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Any
 
 from miniapl.backends import seen
 from miniapl.backends.python import vectors
@@ -11,6 +12,7 @@ from miniapl.backends.python.changes import Changes
 from miniapl.backends.python.writer import UNPLACED
 from miniapl.compiler import ir
 from miniapl.compiler.passes.inline import is_inlinable
+from miniapl.operators.operands import scalar_form
 from miniapl.runtime.context import session
 from miniapl.runtime.registry import OPERATORS
 from miniapl.runtime.settings import BINARY
@@ -121,6 +123,8 @@ class Assignments(Changes):
         self.drop_lists(name)
         if self.fact(value) is not None:
             self.path.cached[name] = value
+        elif value.role is Role.ARRAY:
+            self.path.cached[name] = Atom(code, value.kinds)
 
     # Modified and selective assignment
 
@@ -167,7 +171,7 @@ class Assignments(Changes):
         atoms: list[Atom] = self.each(op, [op.value, *holders])
         value, *found = atoms
         spaces: dict[ir.Op, Atom] = dict(zip(holders, found))
-        shares, f = self._shares(op.place, value, spaces), self.constant(op.function.value).code
+        shares = self._shares(op.place, value, spaces)
         places = [each for each, _ in shares if isinstance(each, (ir.Load, ir.Member))]
         if len({each.name for each in places}) < len(shares):
             raise self.leave()
@@ -178,7 +182,7 @@ class Assignments(Changes):
                 own, cell = None, self.member_cell(place, spaces[place.space])
                 self.guard(f"type({cell}) is not Cell")
             old = self.made(own) if own else f"{cell or self.cell(place.name)}.value"
-            new = self.assign(f"modified({old}, {f}, {self.made(part)})")
+            new = self._modified(old, op.function.value, part)
             changes.append((place.name, own, cell, new))
         for name, own, cell, new in changes:
             if cell:
@@ -188,6 +192,13 @@ class Assignments(Changes):
             else:
                 self._write_cell(name, new, new.code)
         return value
+
+    def _modified(self, old: str, function: Any, part: Atom) -> Atom:
+        """`old function part`. The old value was not seen, so is taken to be like the part."""
+        form = scalar_form(function, 2)
+        if form and not self.suspect and (rule := self.rule_for(form, [part, part])):
+            return self.scalar(rule, [self.assign(old, part.kinds), part], part.kinds)
+        return self.assign(f"modified({old}, {self.constant(function).code}, {self.made(part)})")
 
     def _replace(self, place: ir.Op, value: Atom) -> None:
         """`x∘←`, where x has a value."""

@@ -60,7 +60,7 @@ def match(a: Any, w: Any) -> bool:
         is_exact = type(a) is int and type(w) is int and -EXACT_INT < w < EXACT_INT
         return bool(a == w) if is_exact or type(a) is str or type(w) is str else matches(a, w)
     left, right = a.listed or listing(a), w.listed or listing(w)
-    if left and right:
+    if left is not None and right is not None:
         if type(left) is str is type(right) or len(left) != len(right):
             return bool(left == right)
         if a.kind in "ib" and w.kind in "ib" and len(left) <= SHORT and hypot(*left) < EXACT_INT:

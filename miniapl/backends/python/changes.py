@@ -9,6 +9,7 @@ from typing import Any
 from miniapl.backends import seen
 from miniapl.backends.python import vectors
 from miniapl.backends.python.atoms import Atom, is_a
+from miniapl.backends.python.attempts import MOST_TEXT
 from miniapl.backends.python.names import Names
 from miniapl.backends.python.updates import LONGEST_QUEUE
 from miniapl.compiler import ir
@@ -243,7 +244,7 @@ class Changes(Names):
         storage, stored = self._stored(kinds, value)
         code = value.code if storage else stored
         if kinds & seen.CHARS and self.kinds(value) & (seen.CHAR | seen.CHARS):
-            return lambda cell: self.line(f"append_text({cell}, {code})")
+            return lambda cell: self._append_text(cell, value, code)
 
         def change(cell: str) -> None:
             test = storage and f"type({cell}.value) is {storage}"
@@ -253,8 +254,20 @@ class Changes(Names):
 
         return change
 
+    def _append_text(self, cell: str, value: Atom, code: str) -> None:
+        fits = f"type({code}) is str and {_is_text(cell)}" * (self.type_of(value) == "c")
+        self._either(cell, fits, f"{cell}.value.listed += {code}", f"append_text({cell}, {code})")
+
     def _dropping(self, kinds: int, count: Atom) -> Change:
         code, storage = self.made(count), _STORAGE.get(kinds & seen.ITEMS, ("", ""))[0]
+        if kinds & seen.CHARS and type(count.value) is int:
+            rest = f"[:{code}]" if count.value < 0 else f"[{code}:]"
+            return lambda cell: self._either(
+                cell,
+                _is_text(cell),
+                f"{cell}.value.listed = {cell}.value.listed{rest}",
+                f"drop_from({cell}, {code})",
+            )
         known = count.value if storage and type(count.value) is int else 0
 
         def change(cell: str) -> None:
@@ -269,7 +282,7 @@ class Changes(Names):
 
     def _consumer(self, op: ir.Op) -> tuple[ir.Op, list[ir.Op], str] | None:
         """The array that a call changes a little, its other operands in order, and how."""
-        if not isinstance(op, ir.Call) or op.neighbour is not None:
+        if not isinstance(op, ir.Call):
             return None
         w, glyph, found = op.right, glyph_of(op.function), None
         if isinstance(w, ir.Call) and w.left is None and glyph_of(w.function) == "⊢":
@@ -340,6 +353,10 @@ class Changes(Names):
 
 def _alone(cell: str, test: str) -> str:
     return f"{test} and getrefcount({cell}.value) == {ONE_HOLDER}"
+
+
+def _is_text(cell: str) -> str:
+    return f"type({cell}.value) is Chars and len({cell}.value.listed) < {MOST_TEXT}"
 
 
 def _may_hold(holder: Atom, array: Atom) -> bool:

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 from miniapl.backends.evaluator.places import update_cell
 from miniapl.backends.python.items import Leave, attempt_if_large
+from miniapl.backends.python.vectors import MOST_UNMADE
 from miniapl.compiler import ir
 from miniapl.compiler.bodies import script_body
 from miniapl.compiler.passes.inline import is_inlinable
@@ -58,6 +59,16 @@ class Phrase(NamedTuple):
 
 def phrase_of(op: ir.Op) -> Phrase | None:
     return _phrase(op.reading) if isinstance(op, ir.Within) and op.role is Role.ARRAY else None
+
+
+def names_of(op: ir.Within) -> list[str]:
+    """The names that follow the dot, if there is only a short strand of those."""
+    resolved = _resolved(op.reading)
+    strand = resolved.expression if resolved else None
+    if not isinstance(strand, ir.Strand) or len(strand.items) > MOST_UNMADE:
+        return []
+    names = [e.name for e in strand.items if isinstance(e, ir.Load) and is_name(e.name)]
+    return names if len(names) == len(strand.items) else []
 
 
 def function_of(op: ir.Within) -> ir.Op | None:

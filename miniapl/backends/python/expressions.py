@@ -8,13 +8,15 @@ from typing import Any
 from miniapl.backends import seen
 from miniapl.backends.profiles import MANY
 from miniapl.backends.python import attempts, listwise, vectors
-from miniapl.backends.python.atoms import Atom, type_for
+from miniapl.backends.python.atoms import FACTS, Atom, type_for
 from miniapl.backends.python.primitives import Primitives
 from miniapl.compiler import ir
 from miniapl.compiler.passes import improve
 from miniapl.compiler.passes.inline import inlined, is_inlinable
 from miniapl.compiler.passes.rewriting import glyph_of, spelled
-from miniapl.runtime.registry import PrimitiveOperator
+from miniapl.runtime.registry import OPERATORS, PrimitiveOperator
+from miniapl.syntax.tree import walk
+from miniapl.values.arrays import NO_RESULT
 from miniapl.values.functions import Role
 
 Calling = ir.Call | ir.Niladic | ir.Execute
@@ -44,7 +46,18 @@ class Expressions(Primitives):
     def seen(self, op: ir.Op) -> int:
         """What has not run yet is taken for a small integer. If it is not, it will then be seen."""
         found = self.profile.kinds.get((self.at, op.span), 0) & ~seen.MISSING
+        if not found and isinstance(op, ir.Load):
+            found = self._seen_elsewhere(op.name)
         return found or (seen.INT if len(op.span) == 2 else seen.ANYTHING)
+
+    def _seen_elsewhere(self, name: str) -> int:
+        """A recursion can get hot before it has once reached the left of its statement."""
+        found = 0
+        for at, resolved in self.profile.resolved.items():
+            for op in walk(resolved.expression) if resolved else ():
+                if isinstance(op, ir.Load) and op.name == name:
+                    found |= self.profile.kinds.get((at, op.span), 0)
+        return found
 
     def operand(self, op: ir.Op, once: bool = False) -> Atom:
         return self.push(op, self.value(op, once))
@@ -83,8 +96,8 @@ class Expressions(Primitives):
                 return self._member(op)
             case ir.Within():
                 return self.within_space(op)
-            case ir.Call() | ir.Niladic() | ir.Execute():
-                return self.needed(op, *self.call(op))
+            case ir.Call() | ir.Niladic() | ir.Execute() if op.role is Role.ARRAY:
+                return self._each_of_few(op) or self.needed(op, *self.call(op))
             case ir.Assign() | ir.Update():
                 return self.assignment(op)
             case ir.Index(ir.Member() as named, indices) if self._may_be_property(op, named):
@@ -120,6 +133,8 @@ class Expressions(Primitives):
                 return self._closure(self.constant(braces).code)
             case ir.Setting(variable) if len(variable.name) > 1:
                 return self.assign(f"{self.constant(variable.get).code}()", self.seen(op))
+            case ir.Notation([], _, []):
+                return self.assign("state.space.child()", seen.SPACE, FACTS["s"])
             case ir.Notation(parts, mixed, names):
                 given = f"{self.listed(self.each(op, parts))}, {mixed}, {self.constant(names).code}"
                 return self.assign(f"notation({given})", self.seen(op))
@@ -159,7 +174,7 @@ class Expressions(Primitives):
         name, kinds = op.name, self.seen(op)
         if name[0] == "#":
             return self.assign(f"landmark({self.constant(name).code}, space)", kinds)
-        atom = self.path.names.get(name) or self.path.cached.get(name)
+        atom = self.path.names.get(name) or self.cached(name)
         if atom is None:
             if self.in_dfn and name[0] in "⍺⍵∇":
                 raise self.leave()
@@ -180,15 +195,19 @@ class Expressions(Primitives):
                 self.guard(f"not {atom.code}.ordinary")
             elif not atom.is_constant:
                 self.guard(f"{atom.code}.role is not {self.constant(op.role).code}")
-        elif self.type_of(atom := self.assign(place, self.seen(op))) and not self.doubted:
-            self.typed(atom)
         else:
-            self.guard(f"type({atom.code}) in NOT_ARRAYS")
-            return atom
+            atom = self.read_array(place, self.seen(op))
         if name:
             self.path.cached[name] = atom
             if self.path.written is not None and name not in self.path.written and self.fact(atom):
                 self.early.cached.setdefault(name, atom)
+        return atom
+
+    def read_array(self, place: str, kinds: int) -> Atom:
+        if self.type_of(atom := self.assign(place, kinds)) and not self.doubted:
+            self.typed(atom)
+        else:
+            self.guard(f"type({atom.code}) in NOT_ARRAYS")
         return atom
 
     def _specialised(self, op: ir.Op, atom: Atom) -> Atom:
@@ -300,6 +319,32 @@ class Expressions(Primitives):
             self.push(op, atom)
             self.guard(f"{atom.code} is NO_RESULT or disturbed")
         return atom
+
+    def _each_of_few(self, op: ir.Op) -> Atom | None:
+        """`f¨vector` as a call for each item, if there have always been the same few."""
+        match op:
+            case ir.Call(None, ir.Derive(ir.Load() | ir.Closure() as f, ir.Const(used)), vector):
+                count = seen.length_of(self.seen(vector)) if used is OPERATORS["¨"] else 0
+            case _:
+                return None
+        is_primitive = self.profile.functions.get((self.at, f.span), MANY) is not MANY
+        if not count or is_primitive or f.role is not Role.FUNCTION or self.suspect:
+            return None
+        whole = self.made(self.operand(vector))
+        function = self.each(op, [f])[0]
+        found = [self.holding(self.variable(), seen.items_of(self.seen(op))) for _ in range(count)]
+        codes = [each.code for each in found]
+        self.release(*found)
+        self.line(f"{', '.join(codes)}, = {whole}.listed or listing({whole})")
+        self.line("; ".join([f"{code} = {function.code}.monad({code})" for code in codes]))
+        self.forget()
+        lacking = " or ".join([f"{code} is NO_RESULT" for code in codes])
+        with self.block(f"if {lacking}:"), self.operands():
+            self.push(op, self.constant(NO_RESULT))
+            self.line("raise Leave")
+        results = self.push(op, Atom("", self.seen(op), items=tuple(found)))
+        self.guard("disturbed")
+        return results
 
     def _kept_item(self, op: ir.Index, indices: list[Any]) -> Atom | None:
         """One simple item of a named array in a quiet loop, without a hold on the array."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from miniapl.backends.python.attempts import Attempt, exact_items, match
+from miniapl.backends.seen import MOST_FEW
 from miniapl.primitives.hashed import first_place
 from miniapl.primitives.select.indexing import index, item_at
 from miniapl.runtime.context import session, settings
@@ -18,6 +19,7 @@ from miniapl.values.listed import (
     SHORT,
     Boxes,
     Ints,
+    Rows,
     ints,
     listing,
     note_step,
@@ -104,16 +106,14 @@ def step_cell(matrix: Array, row: int, column: int) -> Value:
 
 def row_of(matrix: Array, row: int) -> Value:
     """`matrix[row;]`, where the row counts from 0."""
-    if matrix.rows is None:
-        if len(matrix.shape) != 2:
-            raise Leave  # it may have been spelt with ⌷, which takes any rank
-        if matrix.shape[1] <= SHORT:
-            note_step(matrix)
-    if matrix.rows is None or matrix.kind == "u":
-        return index(matrix, [row + settings().io, None])
-    if row >= len(matrix.rows):
-        raise Leave
-    return part_of(matrix, matrix.rows[row].copy())
+    if len(shape := matrix.shape) != 2 or row >= shape[0]:
+        raise Leave  # it may have been spelt with ⌷, which takes any rank
+    if type(matrix) is Rows or (shape[1] <= MOST_FEW and note_step(matrix)):
+        listed = matrix.rows[row]
+        return part_of(matrix, "".join(listed) if matrix.kind == "u" else listed.copy())
+    if type(matrix) is Array and matrix.kind in "bifu":
+        return Array(matrix.data[row].copy(), matrix.bounds)
+    return index(matrix, [row + settings().io, None])
 
 
 def step_row(matrix: Array, row: int) -> list[Value]:

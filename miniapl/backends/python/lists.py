@@ -125,6 +125,12 @@ class Lists(Scalars):
             start = self.fact(first) or FACTS["i"]
             fact = Fact("i", start.low, start.high + SHORT)
             return Items(self.local(f"[*range({first.code}, {first.code} + {count.code})]"), fact)
+        types = {self.type_of(each) for each in atom.items or ()}
+        if atom.items and types in ({"b"}, {"i"}, {"f"}) and not self.suspect:
+            for each in atom.items:
+                self.typed(each)
+            listed = self.local(f"[{', '.join([each.code for each in atom.items])}]")
+            return Items(listed, FACTS[types.pop()])
         if atom.is_constant and (listed := listing(atom.value)) is not None:
             return self._constant_items(atom, listed)
         array = Atom(self.made(atom), atom.kinds)

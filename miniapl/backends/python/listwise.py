@@ -64,6 +64,8 @@ def _by_rules(
     if phrase[1:] not in ("/y", "⌿y", "\\y", "⍀y"):
         return None
     form, is_scan = scalar_form(function.left, 2), phrase[1] in "\\⍀"
+    if not is_scan and takes == "I" and form is not None and form.glyph in "∧∨":
+        return Case(takes, functools.partial(_of_bits, form.glyph), seen.BOOL, eager=True)
     write = _scanning(code, form, takes.lower()) if is_scan else _folding(code, form, takes.lower())
     return write and Case(takes, write, eager=not is_scan)
 
@@ -132,6 +134,10 @@ def _scanning(code: Lists, form: Form | None, type_: str) -> _Write | None:
 
 def _built_in(name: str, code: Lists, w: Items) -> Atom:
     return code.assign(f"{name}({w.code})", fact=_PLACE if name == "sum" else w.fact)
+
+
+def _of_bits(glyph: str, code: Lists, w: Items) -> Atom:
+    return _built_in(_BUILT_IN[glyph + "b"], code, Items(code.mask(w), FACTS["b"]))
 
 
 def _sum(code: Lists, w: Items) -> Atom:

@@ -22,6 +22,8 @@ class Names(Expressions):
             raise self.leave()
         if not phrase.arguments <= self._arguments().keys():
             raise self.leave()
+        if (names := dotted.names_of(op)) and not self.suspect:
+            return self._members(op, space, names)
         given = self._dictionary(phrase.arguments)
         self.drop_lists()
         if phrase.assigns:
@@ -31,6 +33,15 @@ class Names(Expressions):
         found = self.assign(code, self.seen(op))
         self.after_indexing()
         return found
+
+    def _members(self, op: ir.Within, space: Atom, names: list[str]) -> Atom:
+        """`space.(a b)`."""
+        found = []
+        for name in names:
+            self.drop_lists(name, shared=True)
+            place = f"{space.code}.cells[{self.constant(name).code}].value"
+            found.append(self.read_array(place, seen.items_of(self.seen(op))))
+        return Atom("", self.seen(op), items=tuple(found))
 
     def _arguments(self) -> dict[str, Atom]:
         found = {name: self.path.names.get(name) for name in "⍺⍵"}

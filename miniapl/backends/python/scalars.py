@@ -91,8 +91,8 @@ class Scalars(Writer):
 
     def _stand_ins(self, atom: Atom) -> list[Atom] | None:
         """Atoms like the items of a vector, if it has always had the same few numbers."""
-        if atom.items is not None:
-            return list(atom.items)
+        if known := self._known_items(atom):
+            return known
         length, kinds = seen.length_of(atom.kinds), atom.kinds & seen.ITEMS
         if not length or not seen.only(kinds, seen.BOOLS | seen.INTS | seen.FLOATS):
             return None
@@ -101,13 +101,14 @@ class Scalars(Writer):
         type_ = ITEM_TYPES.get(kinds, "r" if kinds & seen.FLOATS else "i")
         return [Atom("item", KINDS[type_] & ~seen.BIG)] * length
 
+    def _known_items(self, atom: Atom) -> list[Atom]:
+        return list(self.path.cached.get(f"items of {atom.code}", atom).items or ())
+
     def numbers_of(self, atom: Atom) -> list[Atom] | None:
         """The items of such a vector, each in a variable."""
         like = self._stand_ins(atom)
-        if like is None or atom.items is not None or atom.is_constant:
+        if like is None or self._known_items(atom) or atom.is_constant:
             return like
-        if (known := self.path.cached.get(f"items of {atom.code}")) is not None:
-            return list(known.items or ())
         type_ = self.type_of(like[0])
         allowed = {"i": "not in 'ib'", "r": "not in 'ifb'"}.get(type_, f"!= {type_!r}")
         self.guard(f"{atom.code}.kind {allowed}")
@@ -138,7 +139,7 @@ class Scalars(Writer):
     def folded(self, form: Form, vector: Atom, kinds: int) -> Atom | None:
         """A reduction of such a vector, where going from the left is right."""
         like = self._stand_ins(vector)
-        if not like or len(like) < 2 or not (len(like) == 2 or form.glyph in "+⌈⌊"):
+        if not like or len(like) < 2 or not (len(like) == 2 or form.glyph in "+⌈⌊∧∨"):
             return None
         if not all(is_a(self.type_of(each), "r") for each in like):
             return None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from miniapl.backends import seen
-from miniapl.backends.python import attempts, dotted, vectors
+from miniapl.backends.python import dotted, vectors
 from miniapl.backends.python.atoms import Atom, is_a
 from miniapl.backends.python.blocks import Blocks
 from miniapl.backends.python.expressions import Calling
@@ -17,7 +17,7 @@ from miniapl.runtime import statements
 from miniapl.runtime.frames import Handler
 from miniapl.runtime.traps import error_numbers
 from miniapl.syntax.tree import walk
-from miniapl.values.arrays import Array
+from miniapl.values.arrays import Array, items
 from miniapl.values.functions import Role
 
 _CONDITIONALS = ("/", "⌿", "⍴", "↑")  # as in →(condition)/label
@@ -111,7 +111,8 @@ class Steps(Blocks):
         if (found := self.consuming(op)) is not None:
             return found, None
         function, space, a, w = self.arguments(op)
-        if not function.is_constant:
+        is_derived = isinstance(op.function, ir.Derive) and type(op.function.operator) is ir.Const
+        if not function.is_constant and not is_derived:  # so it may be a dfn
             a, w = a and Atom(self.made(a), a.kinds), Atom(self.made(w), w.kinds)
             self._tail_call(op, function, a, w)
         return self.apply(op, function, space, a, w)
@@ -242,15 +243,13 @@ class Steps(Blocks):
         case, chosen = self.array(step), f"s{step.slot}"
         if step.slot is None:
             test = f"caught({self.made(case)}, {step.listed})"
-        elif not step.listed and case.is_constant and isinstance(case.value, str):
-            test = f"{chosen} == {case.code}"
-        elif not step.listed and type(case.value) is int and abs(case.value) < seen.SMALL:
-            slowly = f"{self.constant(attempts.match).code}({chosen}, {case.code})"
-            test = f"{chosen} == {case.code} if type({chosen}) is int else {slowly}"
-        elif step.listed:
-            test = f"is_among({chosen}, {self.made(case)})"
+        elif not step.listed:
+            test = vectors.matching(self, chosen, case)
+        elif case.is_constant and 0 < len(cases := items(case.value)) <= vectors.MOST_UNMADE:
+            tests = [vectors.matching(self, chosen, self.constant(each)) for each in cases]
+            test = " or ".join([f"({each})" for each in tests])
         else:
-            test = f"{self.constant(attempts.match).code}({chosen}, {self.made(case)})"
+            test = f"is_among({chosen}, {self.made(case)})"
         if step.slot not in self.path.filled:  # as when → leads into the structure
             self.guard(f"{'state.dmx' if step.slot is None else chosen} is None")
         self.branch(test, self.at + 1)
@@ -306,7 +305,7 @@ class Steps(Blocks):
             raise self.end(f"state.shy = {step.shy}; return few({self.listed(parts)})")
         found = "NO_RESULT"
         for name in step.names:
-            cached = self.path.cached.get(name)
+            cached = self.cached(name)
             found = cached.code if cached and cached.role is Role.ARRAY else ""
             if not found:
                 found = self.assign(f"{self.cell(name)}.value").code

@@ -54,6 +54,7 @@ HELPERS |= {
     "count": itertools.count,
     "MISFITS": (Leave, *_GUARDS),
     "REALS": frozenset((int, float, bool)),
+    "NO_NUMBERS": frozenset((str, namespaces.Namespace, arrays.Array, *listed.LISTED)),
 }
 HELPERS |= {"getrefcount": sys.getrefcount, "check_depth": lambda: None}
 

@@ -310,6 +310,9 @@ def append_to(cell: Cell, value: Value) -> None:
 
 def drop_from(cell: Cell, count: Value) -> None:
     """`count↓vector`. Only the end of a very long list is quick to drop."""
+    if type(cell.value) is Chars and (rest := dropped(count, cell.value)) is not None:
+        cell.value = rest
+        return
     shape = _shape(cell)
     is_queue = type(count) is int and len(shape) == 1 and 0 < count < shape[0] <= LONGEST_QUEUE
     if is_queue and type(cell.value) in _WRITABLE and holds_alone(cell):

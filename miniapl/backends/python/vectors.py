@@ -10,6 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 from miniapl.backends import seen
+from miniapl.backends.python import attempts
 from miniapl.backends.python.atoms import FACTS, Atom, Fact, is_a
 from miniapl.backends.python.scalars import Scalars
 from miniapl.values.arrays import to_str
@@ -86,10 +87,9 @@ def _coordinates(code: Scalars, kinds: int, pair: Atom) -> list[Atom] | None:
     """The row and column that a vector of two integers names, in an array of these kinds."""
     if not seen.only(kinds, seen.ITEMS | seen.MATRIX):
         return None
-    if pair.items:
-        return [*pair.items] if len(pair.items) == 2 else None
     is_pair = seen.only(pair.kinds, seen.BOOLS | seen.INTS | seen.LENGTHS[2])
-    return code.numbers_of(pair) if is_pair and pair.code else None
+    found = code.numbers_of(pair) if pair.items or (is_pair and pair.code) else None
+    return found if found and len(found) == 2 else None
 
 
 def chosen(code: Scalars, kinds: int, indices: list[Any]) -> list[Any]:
@@ -142,8 +142,6 @@ def indexed(code: Scalars, array: Atom, indices: list[Any], kinds: int) -> Atom 
 
 def _row(code: Scalars, matrix: Atom, index: Atom, kinds: int) -> Atom | None:
     if not (length := seen.length_of(kinds)):
-        if not seen.only(kinds, seen.SHORT_VECTOR & ~seen.SOME):
-            return None
         return code.assign(f"row_of({matrix.code}, {code.place_of(index).code})", kinds)
     row, item = code.place_of(index).code, seen.items_of(kinds)
     found = [code.holding(code.variable(), item) for _ in range(length)]
@@ -327,6 +325,35 @@ def _member(code: Scalars, kinds: int, a: Atom, w: Atom) -> Atom | None:
         code.exact([each, a])
     test = " or ".join([f"{a.code} == {each.code}" for each in among])
     return code.assign(test, seen.BOOL, FACTS["b"])
+
+
+def matching(code: Scalars, value: str, other: Atom) -> str:
+    """Code for `value≡other`, which is inline where that is a literal word or small integer."""
+    literal = other.value
+    slowly = f"{code.constant(attempts.match).code}({value}, {code.made(other)})"
+    if type(literal) is str:
+        return f"{value} == {other.code}"
+    if type(literal) is int and abs(literal) < seen.SMALL:
+        unlike = f"type({value}) not in NO_NUMBERS and {slowly}"
+        return f"{value} == {other.code} if type({value}) is int else {unlike}"
+    if other.is_constant and type(word := listing(literal)) is str:
+        is_text = f"type(l := getattr({value}, 'listed', None)) is str"
+        return f"l == {code.constant(word).code} if {is_text} else {slowly}"
+    return slowly
+
+
+@_case("x≡y")
+def _match(code: Scalars, kinds: int, a: Atom, w: Atom) -> Atom | None:
+    value, literal = (w, a) if a.is_constant else (a, w)
+    if not literal.is_constant or not seen.only(literal.kinds, seen.SCALAR | seen.SHORT_VECTOR):
+        return None
+    return code.assign(matching(code, code.made(value), literal), seen.BOOL, FACTS["b"])
+
+
+@_case("x≢y")
+def _differ(code: Scalars, kinds: int, a: Atom, w: Atom) -> Atom | None:
+    found = _match(code, kinds, a, w)
+    return found and code.assign(f"not {found.code}", seen.BOOL, FACTS["b"])
 
 
 @_case("x⍳y")

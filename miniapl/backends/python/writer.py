@@ -84,6 +84,7 @@ class Writer:
         self.calls = False  # whether the code calls any but pure primitives
         self.quiet: set[int] = set()  # the steps of loops that call nothing
         self.kept: dict[str, set[str]] = {}  # by cell; see `keeping`
+        self.released: set[str] = set()  # the variables that some path has emptied
         self.trying = False  # whether a guard that fails here only gives up a quicker method
 
     # Text
@@ -250,7 +251,13 @@ class Writer:
         live = {name for atom in needed if atom for name in atom.variables()}
         if dead := sorted(self.path.held - live - self.path.facts.keys()):
             self.line(" = ".join([*dead, "None"]))
+            self.released.update(dead)
         self.path.held &= live
+
+    def cached(self, name: str) -> Atom | None:
+        """What a cell holds, if that is still in a variable."""
+        atom = self.path.cached.get(name)
+        return None if atom is None or atom.code in self.released else atom
 
     def note_written(self, name: str) -> None:
         for key in [key for key in self.path.cached if key.rpartition(".")[2] == name]:
@@ -319,8 +326,10 @@ class Writer:
             return self.assign(f"few([{', '.join([each.code for each in parts])}])").code
         types = [self.typed(each).type if type_ else "" for each, type_ in zip(parts, types)]
         codes = [each.code for each in parts]
-        if all(is_a(each, "i") for each in types):
-            return self._listed("Bools" if set(types) == {"b"} else "Ints", _display(codes))
+        if set(types) <= {"b", "i"} or set(types) == {"f"}:
+            made = self._listed(STORAGE[max(types)], _display(codes))
+            self.path.cached[f"items of {made}"] = Atom("", items=tuple(parts))
+            return made
         if "f" in types and all(is_a(each, "r") for each in types):
             floats = [code if it == "f" else f"float({code})" for code, it in zip(codes, types)]
             return self._listed("Floats", _display(floats))

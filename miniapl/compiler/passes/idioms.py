@@ -188,11 +188,11 @@ _idiom("(↓x)(~¨)y")(lambda x, y: _rows_without(y, x))
 
 def _depth_test(glyph: str) -> Attempt:
     """All nested arrays compare alike with a small depth, so the top level settles it."""
-    compare = FUNCTIONS[glyph].dyad
+    deepest, answer = 2 if glyph in ">≤" else 1, glyph in "≠<≤"
 
     def attempt(x: Value, y: Value) -> Value | None:
-        is_asked = type(x) is int and 0 <= x <= (2 if glyph in ">≤" else 1)
-        return compare(x, 2) if is_asked and isinstance(y, Array) and is_nested(y) else None
+        is_asked = type(x) is int and 0 <= x <= deepest
+        return answer if is_asked and isinstance(y, Array) and is_nested(y) else None
 
     return attempt
 

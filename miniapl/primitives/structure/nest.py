@@ -368,6 +368,8 @@ def _chain(parts: list[Array]) -> Array:
 @monad("≡", "Depth", example="≡(1 2)(3 4)", aliases="nesting")
 def depth(w: Value) -> Value:
     """How many levels of nesting Y has; negative if its items differ in that."""
+    if not isinstance(w, (Array, Ref)):
+        return 0
     found = w.own_depth if isinstance(w, Ref) else _depth(w, {})
     return abs(found) if found < 0 and settings().ml >= 2 else found
 

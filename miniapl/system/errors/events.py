@@ -7,12 +7,16 @@ from typing import Any
 from miniapl.errors import ERROR_NAMES, APLError, domain_error, rank_error
 from miniapl.runtime.arguments import integer, integer_list, is_text, string
 from miniapl.runtime.context import session
+from miniapl.runtime.namespaces import Cell
 from miniapl.runtime.registry import VARIABLES, Variable, dyad, monad, niladic
 from miniapl.runtime.traps import Trap, error_numbers
 from miniapl.system.strings import text_matrix, texts
 from miniapl.values.arrays import ZILDE, Array, Value, first, items, shape_of, text, vector
+from miniapl.values.listed import chars, few
 
 _TEXT_FIELDS = ("Category", "EM", "HelpURL", "Message", "Vendor")
+_NO_ERROR: dict[str, Any] = dict.fromkeys(_TEXT_FIELDS, text("")) | {"ENX": 0}
+_NO_ERROR |= {"InternalLocation": vector([text(""), 0]), "OSError": vector([0, 0, text("")])}
 
 
 def _signalled(number: int, name: str, message: str = "") -> APLError:
@@ -96,25 +100,24 @@ def diagnostic_message() -> Value:
 def _lines_of(error: APLError | None) -> Value:
     if error is None:
         return texts([])
-    line, caret = error.stack[0].excerpt() if error.stack else ("", "")
-    if error.stack and (site := error.stack[0]).function:
+    site = next(iter(error.stack), None)
+    line, caret = site.excerpt() if site else ("", "")
+    if site and site.function:
         place = f"{site.function}[{site.function_line}] "
         line, caret = place + line[6:], " " * len(place) + caret[6:]
-    return texts([error.name, line, caret.replace("^", "∧")])
+    return few([chars(error.name), chars(line), chars(caret.replace("^", "∧"))])
 
 
 @niladic("⎕DMX", "Extended Diagnostic Message", example="{0::⎕DMX.EM ⋄ ÷⍵}0", pure=False)
 def diagnostics() -> Value:
     """The error being handled, or the last that was not, as a namespace: EN, EM, Message…"""
     error, space = session().dmx, session().root.child("⎕DMX")
-    fields: dict[str, Any] = dict.fromkeys(_TEXT_FIELDS, text(""))
-    fields |= {"DM": _lines_of(error), "EN": error.number if error else 0, "ENX": 0}
-    fields |= {"InternalLocation": vector([text(""), 0]), "OSError": vector([0, 0, text("")])}
+    fields = _NO_ERROR | {"DM": _lines_of(error), "EN": error.number if error else 0}
     shown: list[str] = []
     if error is not None:
-        fields |= {"EM": text(error.name), "Message": text(error.message)} | error.details
+        fields |= {"EM": chars(error.name), "Message": chars(error.message)} | error.details
         shown = [f" EM       {error.name} ", f" Message  {error.message} "]
-    space.names.update(fields)
+    space.cells.update(zip(fields, map(Cell, fields.values())))
     space.display_form = text_matrix(shown)
     return space
 

@@ -28,6 +28,7 @@ from miniapl.values.arrays import (
     to_str,
     vector,
 )
+from miniapl.values.listed import SHORT, few
 from miniapl.values.numbers import Number, int_type
 from miniapl.values.packed import Packed
 
@@ -205,8 +206,9 @@ def _verified(fields: list[str]) -> Value:
         return vector([ZILDE, ZILDE])
     reserve_numbers([len(fields)])
     numbers = [_read_number(field) for field in fields]
-    valid = vector([int(each is not None) for each in numbers])
-    return vector([valid, vector([each or 0 for each in numbers])])
+    store = few if len(numbers) <= SHORT else vector
+    valid = store([int(each is not None) for each in numbers])
+    return few([valid, store([each or 0 for each in numbers])])
 
 
 @monad("⎕VFI", "Verify & Fix Input", example="⎕VFI '12 ab ¯3.5'", aliases="parse number")
