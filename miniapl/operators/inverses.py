@@ -23,6 +23,7 @@ from miniapl.operators.scan import Scan
 from miniapl.primitives.search.match import matches
 from miniapl.runtime.arguments import describe
 from miniapl.runtime.context import settings
+from miniapl.runtime.dots import Qualified
 from miniapl.runtime.registry import FUNCTIONS, OPERATORS, Primitive, PrimitiveWithAxis
 from miniapl.values.arrays import (
     Array,
@@ -61,6 +62,11 @@ def _no_inverse(f: Function) -> APLError:
     return domain_error(f"{f.title()} has no inverse")
 
 
+def _glyph(f: Operand | None) -> str:
+    """That of a primitive, from whichever namespace it came."""
+    return glyph_of(f.function if isinstance(f, Qualified) else f)
+
+
 def _swapped(f: Function) -> Function:
     return OPERATORS["⍨"].derive(f)
 
@@ -69,6 +75,8 @@ def solve(f: Function, a: Value | None, z: Value) -> Value:
     """The w for which `a f w`, or `f w`, is z."""
     if isinstance(f, Primitive | PrimitiveWithAxis):
         return _undo_primitive(f, a, z)
+    if isinstance(f, Qualified):
+        return f.at_home(solve, a, z)
     if isinstance(f, Train):
         return _undo_train(f, a, z)
     if isinstance(f, AlongGivenAxis) and isinstance(f.function, Scan) and a is None:
@@ -87,6 +95,8 @@ def solve_left(f: Function, z: Value, w: Value) -> Value:
     """The a for which `a f w` is z."""
     if isinstance(f, Primitive | PrimitiveWithAxis):
         return _left_of_primitive(f, z, w)
+    if isinstance(f, Qualified):
+        return f.at_home(solve_left, z, w)
     if isinstance(f, Commute) and isinstance(f.left, Function):
         return solve(f.left, w, z)
     if isinstance(f, Each):
@@ -110,7 +120,7 @@ def solve_left(f: Function, z: Value, w: Value) -> Value:
 
 
 def _is_matrix_product(f: Function) -> bool:
-    return isinstance(f, Inner) and glyph_of(f.left) + glyph_of(f.right) == "+×"
+    return isinstance(f, Inner) and _glyph(f.left) + _glyph(f.right) == "+×"
 
 
 def _undo_primitive(f: Primitive | PrimitiveWithAxis, a: Value | None, z: Value) -> Value:
@@ -152,8 +162,8 @@ _UNDO_TWICE = {"+": ("÷", 2), "×": ("*", 0.5)} | dict.fromkeys("⌈⌊∧∨�
 def _undo_commute(f: Commute, a: Value | None, z: Value) -> Value:
     if isinstance(f.left, Function) and a is not None:
         return solve_left(f.left, z, a)
-    if glyph_of(f.left) in _UNDO_TWICE:
-        glyph, right = _UNDO_TWICE[glyph_of(f.left)]
+    if _glyph(f.left) in _UNDO_TWICE:
+        glyph, right = _UNDO_TWICE[_glyph(f.left)]
         return FUNCTIONS[glyph].dyad(z, right)
     if not _is_smooth(f.left):
         raise _no_inverse(f)
@@ -164,7 +174,7 @@ def _is_smooth(f: Operand | None) -> bool:
     """Whether the function is made only of arithmetic that has a slope everywhere."""
     if isinstance(f, Beside | Atop | Over | Behind):
         return _is_smooth(f.left) and _is_smooth(f.right)
-    return glyph_of(f) in ("+", "-", "×", "÷", "*", "⍟", "○")
+    return _glyph(f) in ("+", "-", "×", "÷", "*", "⍟", "○")
 
 
 def _by_newton(f: Function, z: Value) -> Value:
@@ -249,7 +259,7 @@ def _undo_outer(f: Outer, known: Value | None, z: Value, known_is_left: bool = T
 
 def _undo_scan(f: Scan, a: Value | None, z: Value, axis: Value | None = None) -> Value:
     """Each item follows from two neighbouring results."""
-    glyph = glyph_of(f.left)
+    glyph = _glyph(f.left)
     if a is not None or glyph not in ("+", "-", "×", "÷", "=", "≠"):
         raise _no_inverse(f)
     along = f.axis(len(shape_of(z)), axis)
@@ -288,7 +298,7 @@ def _is_arithmetic(tine: Operand | None) -> bool:
     if isinstance(tine, Commute | Beside | Atop):
         return _is_arithmetic(tine.left) and _is_arithmetic(tine.right)
     if isinstance(tine, Function):
-        return glyph_of(tine) in tuple("+-×÷*⍟○⊢⊣")
+        return _glyph(tine) in tuple("+-×÷*⍟○⊢⊣")
     return tine is None or isinstance(tine, int | float)
 
 
@@ -324,9 +334,9 @@ def _fixed(tine: Operand, a: Value | None) -> Value | None:
         return tine
     if isinstance(tine, Commute) and not isinstance(tine.left, Function):
         return tine.left
-    if isinstance(tine, Atop) and a is not None and glyph_of(tine.right) == "⊣":
+    if isinstance(tine, Atop) and a is not None and _glyph(tine.right) == "⊣":
         return result(tine.left.monad(a))
-    return a if glyph_of(tine) == "⊣" else None
+    return a if _glyph(tine) == "⊣" else None
 
 
 _RULES: dict[type, Callable[[Any, Value | None, Value], Value]] = {

@@ -9,6 +9,7 @@ from typing import TypeGuard
 from miniapl.errors import APLError, syntax_error
 from miniapl.primitives.spans import MANY, packed
 from miniapl.runtime.context import session
+from miniapl.runtime.dots import Qualified
 from miniapl.runtime.limits import reserve
 from miniapl.runtime.registry import OPERATORS, Form, Primitive
 from miniapl.values.arrays import (
@@ -120,7 +121,7 @@ def is_defined(operand: Operand | None) -> bool:
     if isinstance(operand, Derived):
         parts = is_defined(operand.left) or is_defined(operand.right)
         return parts or operand.operator.source is not None
-    if isinstance(operand, WithAxis):
+    if isinstance(operand, WithAxis | Qualified):
         return is_defined(operand.function)
     return isinstance(operand, Function) and not isinstance(operand, Primitive)
 

@@ -12,6 +12,7 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Callable
+from typing import TypeGuard
 
 import numpy as np
 
@@ -42,6 +43,7 @@ from miniapl.primitives.structure.catenate import concatenated
 from miniapl.primitives.structure.nest import split
 from miniapl.runtime.arguments import describe
 from miniapl.runtime.context import in_decimal, session
+from miniapl.runtime.dots import Qualified
 from miniapl.runtime.limits import MAX_RANK, reserve, reserve_numbers
 from miniapl.runtime.registry import FUNCTIONS, Form, operator
 from miniapl.values.arrays import (
@@ -93,6 +95,8 @@ class Outer(OfFunction):
             if not is_worth_offering(size := math.prod(shape), 4 * LARGE):
                 return _table(form, a, w)
             return natively(self, [w, a], size, functools.partial(_table, form, a, w))
+        if _is_visiting(f):
+            return f.at_home(lambda own: Outer(self.operator, own).dyad(a, w))
         reserve(shape)
         if 0 in shape:
             return no_items(f, first(a), first(w), shape)
@@ -114,6 +118,8 @@ class Inner(OfFunctions):
 
     def dyad(self, a: Value, w: Value) -> Value:
         f, g = self.left, self.right
+        if _is_visiting(f) and _is_visiting(g) and f.space is g.space:
+            return f.at_home(lambda own: Inner(self.operator, own, g.function).dyad(a, w))
         is_dot = f is FUNCTIONS["+"] and g is FUNCTIONS["×"]
         if is_flat(a) and is_flat(w) and (found := _small_product(f, g, a, w, is_dot)) is not None:
             return found
@@ -159,6 +165,11 @@ class Inner(OfFunctions):
             if x is not None and (y := mask_of(columns)) is not None:
                 return natively(f"product {' '.join(glyphs)}", [x, y], steps // 16 + 1, plain)
         return plain() if glyphs == "+×" else natively(self, [columns, rows], steps, plain)
+
+
+def _is_visiting(f: Function) -> TypeGuard[Qualified]:
+    """Whether it is a bare primitive from another namespace."""
+    return type(f) is Qualified and bool(glyph_of(f.function))
 
 
 def _table(form: Form, x: Array, y: Array) -> Value:

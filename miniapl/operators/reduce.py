@@ -34,6 +34,7 @@ from miniapl.primitives.spans import MANY, packed_if_many, spans
 from miniapl.primitives.structure.nest import split
 from miniapl.runtime.arguments import axis_of, describe, integer
 from miniapl.runtime.context import in_decimal, session, settings
+from miniapl.runtime.dots import Qualified
 from miniapl.runtime.limits import reserve
 from miniapl.runtime.registry import FUNCTIONS, OPERATORS, Primitive, PrimitiveWithAxis, operator
 from miniapl.values.arrays import (
@@ -161,6 +162,8 @@ def windows(w: Array, axis: int, size: int) -> Array:
 
 
 def _windows_directly(f: Function, w: Array, axis: int, size: int) -> Value | None:
+    if type(f) is Qualified:
+        return f.at_home(_windows_directly, w, axis, size)
     width = abs(size)
     count = w.shape[axis] + 1 - width
     shape = resized(w.shape, axis, count)
@@ -209,7 +212,7 @@ def reduce_directly(f: Function, w: Array, axis: int) -> Value | None:
     if glyph in (",", "⍪"):
         return _join_rows(w, axis)
     if not scalar_form(f, 2):
-        return None
+        return f.at_home(reduce_directly, w, axis) if type(f) is Qualified else None
     if isinstance(w, Packed):
         return folds.reduce_across(glyph, w)
     may_be_binary = w.kind == "O" and not in_decimal()
@@ -298,6 +301,8 @@ def identities(f: Function, proto: Value, shape: Shape) -> Value:
 
 
 def _identity(f: Function, proto: Value) -> Value:
+    if isinstance(f, Qualified):
+        return f.at_home(_identity, proto)
     if isinstance(f, PrimitiveWithAxis) and f.function.name in ",⍪":
         return FUNCTIONS["/"].with_axis(f.axis).dyad(0, proto)
     form = f.forms.get(2) if isinstance(f, Primitive) else None

@@ -13,6 +13,7 @@ from miniapl.operators.operands import glyph_of, offer, scalar_form
 from miniapl.operators.reduce import AlongAxis, rows_of, section
 from miniapl.operators.running import scan_flat
 from miniapl.primitives.layout import from_last
+from miniapl.runtime.dots import Qualified
 from miniapl.runtime.limits import reserve, reserve_numbers
 from miniapl.runtime.registry import operator
 from miniapl.values.arrays import (
@@ -61,7 +62,7 @@ def _scan_directly(f: Function, w: Array, axis: int) -> Value | None:
         reserve((w.size, w.shape[axis] // 2), w.data.itemsize)
         return _scan_once(f, w, axis)
     if not scalar_form(f, 2):
-        return None
+        return f.at_home(_scan_directly, w, axis) if type(f) is Qualified else None
     found = scan_flat(glyph, w, axis)
     if found is not None:
         return found

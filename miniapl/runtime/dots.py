@@ -7,11 +7,11 @@ namespace, as a value or as an operand, is wrapped to take its own along.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from miniapl.errors import domain_error, length_error, nonce_error, rank_error
 from miniapl.runtime.arguments import describe
-from miniapl.runtime.context import current_space, session
+from miniapl.runtime.context import Inside, current_space, session
 from miniapl.runtime.namespaces import Cell, Managed, Namespace, Scope
 from miniapl.runtime.paths import landmark
 from miniapl.values.arrays import (
@@ -27,6 +27,8 @@ from miniapl.values.arrays import (
 )
 from miniapl.values.functions import NOT_ARRAYS, Entity, Function, Operand, Operator, Role, role_of
 from miniapl.values.listed import few
+
+_Found = TypeVar("_Found")
 
 
 class Qualified(Function):
@@ -57,6 +59,14 @@ class Qualified(Function):
             return f.niladic() if w is None else f.monad(w) if a is None else f.dyad(a, w)
         finally:
             state.space = before
+
+    def at_home(self, work: Callable[..., _Found], *arguments: Any) -> _Found:
+        """`work(function, …)` under the function's own settings, for code that looks inside it."""
+        with Inside(self.space):
+            return work(self.function, *arguments)
+
+    def title(self) -> str:
+        return self.function.title()
 
     def with_axis(self, axis: Value) -> Function:
         return Qualified(self.space, self.function.with_axis(axis))

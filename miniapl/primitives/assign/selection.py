@@ -27,6 +27,7 @@ from miniapl.primitives.select.indexing import as_brackets, index
 from miniapl.primitives.select.indices import path_of
 from miniapl.runtime.arguments import integers
 from miniapl.runtime.context import settings
+from miniapl.runtime.dots import Qualified
 from miniapl.runtime.limits import BOXED_BYTES, reserve
 from miniapl.runtime.registry import FUNCTIONS, Primitive
 from miniapl.values.arrays import (
@@ -116,6 +117,8 @@ def _trace(function: Operand | None, dyadic: bool, levels: int) -> tuple[int, bo
 
     A value is shared out over the items of an open level. Below those, it replaces an item whole.
     """
+    if isinstance(function, Qualified):
+        return function.at_home(_trace, dyadic, levels)
     if isinstance(function, WithAxis):
         return _trace(function.function, dyadic, levels)
     if isinstance(function, Derived):

@@ -20,7 +20,6 @@ from miniapl.system.files.encodings import UTF8, Encoding, read_encoding
 from miniapl.system.files.ties import is_tie_number, tied
 from miniapl.system.options import Given, Option, Options, Settings, choice, level
 from miniapl.system.strings import (
-    EMPTY_TEXT,
     LINE_BREAK,
     LINE_BREAKS,
     excerpt,
@@ -358,7 +357,7 @@ class Search(_PatternFunction):
         if isinstance(right, Function):
             call = self.caller(right, False)
             results = [call(hit) for hit in hits]
-            return vector([each for each in results if each is not NO_RESULT], EMPTY_TEXT)
+            return vector([each for each in results if each is not NO_RESULT])
         if right is None or is_text(right) or is_nested(right):
             expand = self.expander()
             return texts([expand(hit) for hit in hits])
