@@ -32,6 +32,8 @@ class GaveFunction(APLError):
         maker = unqualified(called)
         if maker is self.maker or (self.maker and called.name == self.maker.name == "⍎"):
             return True
+        if isinstance(maker, Derived) and maker.operator.name == "⌶":  # 85⌶ and 86⌶ execute
+            return self.maker is not None and self.maker.name == "⍎"
         if isinstance(maker, Derived) and maker.operator.name in ("∘", "⍤"):
             is_last = isinstance(maker.left, Function) and isinstance(maker.right, Function)
             return is_last and self.is_from(maker.left)
