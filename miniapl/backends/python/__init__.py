@@ -1,7 +1,7 @@
 """The python back end: generated Python, specialised to what the evaluator has seen.
 
 Each assumption is a guard. When one fails, the evaluator finishes the call, from the middle of the
-statement; so the code has no slow paths, and raises no error that a kernel does not.
+statement; so the code raises no error that a kernel does not.
 
     functions    a whole call or loop; `blocks` has its shape, and `steps` its statements
     expressions  operations; `assignments` has those that set names, and `changes` those in place
