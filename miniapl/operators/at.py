@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from miniapl.errors import length_error, rank_error, syntax_error
-from miniapl.primitives.assign.amend import amend
+from miniapl.primitives.assign.amend import amend, conform
 from miniapl.primitives.assign.writing import write
 from miniapl.primitives.select.indexing import gather, index
 from miniapl.primitives.structure.catenate import catenate
@@ -17,10 +17,8 @@ from miniapl.values.arrays import (
     NULL,
     Array,
     Data,
-    Shape,
     Value,
     as_array,
-    constant,
     first,
     result,
     shape_of,
@@ -55,14 +53,15 @@ class At(Derived):
     def _masked(self, a: Value | None, w: Value, chosen: Value) -> Value:
         array, new = as_array(w), self.left
         mask = booleans(chosen, "the result of the right operand of @")
-        _check_shape("the mask", mask.shape, "the argument", array.shape)
+        if mask.shape != array.shape:
+            error = length_error if len(mask.shape) == len(array.shape) else rank_error
+            shapes = describe(mask.shape), describe(array.shape)
+            raise error("the mask has {}, the argument has {}".format(*shapes))
         places = mask.ravel().nonzero()[0]
         if isinstance(new, Function):
             old = gather(as_array(ravel(array)), places)
             new = result(new.monad(old) if a is None else new.dyad(a, old))
-        values = constant(new)
-        if values.size != 1:
-            _check_shape("the replacement", values.shape, "the selection", places.shape)
+        values = conform(new, places.shape)
         if not len(places):
             return w
         if isinstance(array, Gapped) and (filled := _filled(array, places, values)):
@@ -92,9 +91,3 @@ def indices_at(where: Value, w: Value) -> list[Value | None]:
     if not shape_of(w):
         raise rank_error("a scalar has no major cells for @ to select")
     return [where, *[None] * (len(shape_of(w)) - 1)]
-
-
-def _check_shape(name: str, shape: Shape, other_name: str, other: Shape) -> None:
-    if shape != other:
-        error = length_error if len(shape) == len(other) else rank_error
-        raise error(f"{name} has {describe(shape)}, {other_name} has {describe(other)}")

@@ -15,6 +15,7 @@ from miniapl.runtime.namespaces import Namespace
 from miniapl.runtime.paths import namespace_named
 from miniapl.values.arrays import Array, Data, Value, first, items, vector
 from miniapl.values.functions import Derived, Entity, Function, Train
+from miniapl.values.listed import Ints, listing
 
 _BLOCK = 4096  # items that a :For takes out at a time
 
@@ -105,10 +106,14 @@ def turns_left(turns: Any) -> Any:
 
 
 def in_each(value: Value, start: int = 0) -> Iterator[tuple[Value, ...]]:
-    columns = items(value)
-    if len({each.size if isinstance(each, Array) else 1 for each in columns}) > 1:
+    columns, sizes = [], set()
+    for each in items(value):
+        listed = listing(each)
+        sizes.add(len(listed) if listed else each.size if isinstance(each, Array) else 1)
+        columns.append(iter([*listed[start:]]) if listed else in_turn(each, start))
+    if len(sizes) > 1:
         raise length_error("the items after :InEach differ in length")
-    return zip(*[in_turn(each, start) for each in columns])
+    return zip(*columns)
 
 
 def same(value: Value) -> Value:
@@ -121,6 +126,8 @@ def space_of(value: Value) -> Namespace:
 
 def line_of(target: Value) -> int | None:
     """The line that `→target` goes to, or None if it goes on."""
+    if isinstance(target, Ints):
+        return +target.listed[0] if target.listed else None
     if isinstance(target, Array) and not target.size:
         return None
     return integer(first(target), "the line to branch to")

@@ -24,7 +24,8 @@ CALLS = """F S; S F S; +/F¨3↑V; ns.g S; ns.x; (S ns.g S)+ns.x; ⍎'s+u'; ⍎�
     (F⍣2)S; {0::⎕EN ⋄ F ⍵}S; {11::s ⋄ ÷⍵}S; ⊃F/S S; {s←⍵ ⋄ F ⍵}S; +/all.x; ns.(x+⊃v); ≢⎕SI; ⊃⎕LC
     ⎕NC'u'; (u←S)+u; s+(s←S); #.F S; ⊃ns.v; (⍎'-')S; named V; ⊃(⍎'ns').v; K⊃S S S S S
     ns⍎'x+1'; ns.⍎'x'; ns.⎕NC'x'; ns.⎕NC'last'; ⎕NC⊃'su'; ⍎'⍵'; ns.{x+⍵}S; ≢ns.⎕NL 2; ⍎'old←s'
-    ⍎'÷u'; 'x'ns.{⍎⍺,'←⍵'}S; ns.÷S; K B⊃l; ns ⎕VGET'x'; ⎕EX⊃'yz'; ns.⎕NC⊂,'⍵'"""
+    ⍎'÷u'; 'x'ns.{⍎⍺,'←⍵'}S; ns.÷S; K B⊃l; ns ⎕VGET'x'; ⎕EX⊃'yz'; ns.⎕NC⊂,'⍵'
+    +/⍎¨⍕¨3↑V; ⊃⍎¨(⍕K)'u'"""
 STATEMENTS = """s←X; u←X; s←S; u←S; v←9↑V; v←5↑V; v←{(9⌊≢⍵)↑⍵}V; m←3 3⍴M; t←T; l←L; s+←X; u×←B
     s u←u s; (s u)←2↑V; v[I]←S; v[I]+←S; v[I I]←S S; m[I;I]←S; m[I;I]-←S; v,←S; v←v,S; v,←2↑V
     v↓⍨←¯1; v←1↓v; v←(S@I)v; v←(S S@I I)v; t,←'b'; t[I]←'a'; l,←⊂V; l[I]←⊂V; (I⊃l)←V; (2↑v)←S
@@ -45,9 +46,9 @@ SHORT = """s⊣u; ∪v; v~2; ⍕K; ⎕UCS⊃t; ⍴v; K⍴'a'; (t≠'a')⊆⌽t; 
     ↓m; v[I]; ⊃⌽v; ⊂v; ≢v; ⊢v; ⊃v; 1⊃v; s,u; ⍋v; ⍒v; ⊃1↓v; ≢1↓v; ≢¨v t; ⊃¨v t; K↑l
     K↓(2|⍵)⊃v 5; K↑(2|⍵)⊃v 5
     {v[0 1 2]←⍵}K; {v[0 1]←⍵ 1}K; l,¨1; ,/l; ⍴m; {(0 1⊃l)←⍵}K; {all.x+←⍵}K; ⍎'s+1'; {t,←'a'}K
-    K≢1; ∨/3↑2|v"""
+    K≢1; ∨/3↑2|v; ⍎¨⍕¨v; K 1≡2↑v"""
 UPDATES = """put_item put_pair put_items put_within replace_at append_item append_to append_text
-    drop_from modify_members executed"""
+    drop_from modify_members executed each_numerals"""
 PLAIN = {"K": "3|⍵", "I": "2|⍵", "B": "⍵>3"}
 SELDOM = """⎕IO←B; ⎕CT←0; ⎕ML←K; ⎕DIV←1; ⎕SIGNAL B/500; ⎕EX'old'; named←5; s←1 2; v←S; v←t 1; u←'a'
     s←1E15×S; s←S÷3; ⎕←⎕SI; ⎕←⎕EN; ⎕←⎕DMX.EM; v[S]←S; l←t l; ns.g←{⍵-x}; v←70⍴v; m←9 9⍴m"""
@@ -220,6 +221,10 @@ def test_every_back_end_agrees_with_the_evaluator(monkeypatch, taken):
 
 def test_a_missing_result_is_blamed_on_the_call():
     agree(["f←{} ⋄ g←{x←f ⍵ ⋄ x}", *["g 1", "{1+2 f ⍵}1"] * 3], 0)
+
+
+def test_a_constant_in_a_name_outlives_a_failed_guard():
+    agree(["∇r←f i;t\nt←'abba'\nr←(t t)[i]\n∇", "f 1", "f 0"], 0)
 
 
 @needs_native

@@ -121,7 +121,7 @@ class Assignments(Changes):
         self.line(f"{self.cell(name)}.value = {code}")
         self.note_written(name)
         self.drop_lists(name)
-        if self.fact(value) is not None:
+        if value.is_constant or self.fact(value) is not None:
             self.path.cached[name] = value
         elif value.role is Role.ARRAY:
             self.path.cached[name] = Atom(code, value.kinds)

@@ -20,6 +20,7 @@ from miniapl.values.listed import (
     Boxes,
     Ints,
     Rows,
+    few,
     ints,
     listing,
     note_step,
@@ -89,8 +90,10 @@ def latched(mask: list[bool], value: bool) -> list[bool]:
     return [not value] * before + [value] * (len(mask) - before)
 
 
-def slice_of(vector: Array, first: int, count: int, origin: int) -> Value:
+def slice_of(vector: Value, first: int, count: int, origin: int) -> Value:
     """`vector[first+⍳count]`."""
+    if not isinstance(vector, Array):
+        raise Leave
     start, listed = first - origin, vector.listed or (note_step(vector) and vector.listed)
     if listed and 0 <= start < start + count <= len(listed):
         return part_of(vector, listed[start : start + count])
@@ -104,15 +107,15 @@ def step_cell(matrix: Array, row: int, column: int) -> Value:
     return item(matrix, row * shape[1] + column)
 
 
-def row_of(matrix: Array, row: int) -> Value:
+def row_of(matrix: Value, row: int) -> Value:
     """`matrix[row;]`, where the row counts from 0."""
-    if len(shape := matrix.shape) != 2 or row >= shape[0]:
+    if not isinstance(matrix, Array) or len(shape := matrix.shape) != 2 or row >= shape[0]:
         raise Leave  # it may have been spelt with ⌷, which takes any rank
     if type(matrix) is Rows or (shape[1] <= MOST_FEW and note_step(matrix)):
         listed = matrix.rows[row]
         return part_of(matrix, "".join(listed) if matrix.kind == "u" else listed.copy())
     if type(matrix) is Array and matrix.kind in "bifu":
-        return Array(matrix.data[row].copy(), matrix.bounds)
+        return Array(matrix.data[+row].copy(), matrix.bounds)  # NumPy takes a bool for a mask
     return index(matrix, [row + settings().io, None])
 
 
@@ -171,6 +174,13 @@ def numerals(text: Any) -> Value | None:
     if isinstance(text, Array) and text.kind == "u" and len(text.shape) == 1:
         return only_numbers(listing(text) or to_str(text))
     return only_numbers(text) if type(text) is str else None
+
+
+def each_numerals(texts: Value) -> Value:
+    found = [numerals(each) for each in listing(texts) or ()]
+    if not found or None in found:
+        raise Leave
+    return few(found)
 
 
 def is_among(value: Value, cases: Any) -> bool:

@@ -7,7 +7,7 @@ from miniapl.backends.python import attempts, dotted
 from miniapl.backends.python.atoms import Atom
 from miniapl.backends.python.expressions import Expressions
 from miniapl.compiler import ir
-from miniapl.runtime.registry import FUNCTIONS, Primitive
+from miniapl.runtime.registry import FUNCTIONS, OPERATORS, Primitive
 from miniapl.values.arrays import Array, to_str
 from miniapl.values.functions import Role
 
@@ -54,7 +54,7 @@ class Names(Expressions):
     def by_name(self, op: ir.Call | ir.Execute) -> _Called | None:
         if isinstance(op, ir.Execute):
             return self._execute(op, self.each(op, [op.text])[0], None)
-        if found := self._name_class(op):
+        if found := self._name_class(op) or self._each_executed(op):
             return found, None
         if isinstance(op.function, ir.Within):
             return self._after_dot(op, op.function)
@@ -124,6 +124,15 @@ class Names(Expressions):
         self.line("else: state.shy = False")
         self.forget()
         return found, self.constant(FUNCTIONS["⍎"])
+
+    def _each_executed(self, op: ir.Call) -> Atom | None:
+        """`⍎¨texts`, which leaves unless each is only numbers."""
+        match op:
+            case ir.Call(None, ir.Derive(ir.Scoped(Primitive(name="⍎")), ir.Const(used)), texts):
+                if used is OPERATORS["¨"]:
+                    given = self.made(self.each(op, [texts])[0])
+                    return self.assign(f"each_numerals({given})", self.seen(op))
+        return None
 
     def _name_class(self, op: ir.Call) -> Atom | None:
         """`⎕NC'⍺'`, or the same for an argument of a tradfn, which asks only about the valence."""

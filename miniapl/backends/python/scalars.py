@@ -77,8 +77,8 @@ class Scalars(Writer):
                 self.within(each, -seen.SMALL, seen.SMALL)
 
     def exact(self, numbers: Sequence[Atom]) -> None:
-        """Guard that one of these integers is too small for ⎕CT to make it equal another."""
-        if any(self.typed(each, "i").reach < EXACT_INT for each in numbers):
+        """Guard that these are integers, and one is too small for ⎕CT to make it equal another."""
+        if min([self.typed(each, "i").reach for each in numbers]) < EXACT_INT:
             return
         small = [each for each in numbers if not each.kinds & seen.BIG]
         if small and not self.suspect:

@@ -342,9 +342,27 @@ def matching(code: Scalars, value: str, other: Atom) -> str:
     return slowly
 
 
+def _match_items(code: Scalars, vector: Atom, strand: Atom) -> Atom | None:
+    """Where both have always been the same few integers."""
+    parts = strand.items or ()
+    if not parts or not all(is_whole(code, each) for each in parts) or code.suspect:
+        return None
+    if not seen.only(vector.kinds, seen.BOOLS | seen.INTS | seen.SIZES):
+        return None
+    others = code.numbers_of(vector) if seen.length_of(vector.kinds) == len(parts) else None
+    if not others or not all(is_whole(code, each) for each in others):
+        return None
+    for pair in zip(parts, others):
+        code.exact(pair)
+    test = " and ".join([f"{x.code} == {y.code}" for x, y in zip(parts, others)])
+    return code.assign(test, seen.BOOL, FACTS["b"])
+
+
 @_case("x≡y")
 def _match(code: Scalars, kinds: int, a: Atom, w: Atom) -> Atom | None:
     value, literal = (w, a) if a.is_constant else (a, w)
+    if (found := _match_items(code, a, w) or _match_items(code, w, a)) is not None:
+        return found
     if not literal.is_constant or not seen.only(literal.kinds, seen.SCALAR | seen.SHORT_VECTOR):
         return None
     return code.assign(matching(code, code.made(value), literal), seen.BOOL, FACTS["b"])

@@ -30,13 +30,13 @@ from miniapl.values.functions import Role, role_of
 from miniapl.values.listed import ints
 
 UNPLACED = ir.Const(0)  # stands for an operand that is nowhere in the source
-_MISFITS = {
-    "b": "type({}) is not bool",
-    "i": "type({}) is not int",
-    "f": "type({}) is not float",
+_MISFITS = {  # `__class__` is quicker than a call of `type`
+    "b": "{}.__class__ is not bool",
+    "i": "{}.__class__ is not int",
+    "f": "{}.__class__ is not float",
     "r": "type({}) not in REALS",
-    "c": "type({}) is not str",
-    "s": "type({}) is not Namespace",
+    "c": "{}.__class__ is not str",
+    "s": "{}.__class__ is not Namespace",
 }
 
 

@@ -157,7 +157,7 @@ def write(array: Array, key: Any, new: Array, owned: bool) -> Value:
             return array if array.shape else from_data(array.data)
         settled = _cannot_simplify(array.data) or _cannot_simplify(target[key])
         settled = settled or (dtype.kind == "O" and needs_boxes(array.data))
-        return array if settled and (array.shape or dtype.kind == "O") else from_data(array.data)
+        return array if settled and array.shape else from_data(array.data)
     except KeyboardInterrupt:  # a name may still hold the array, so it must be in normal form
         if isinstance(normal := from_data(array.data), Array):
             Array.__init__(array, normal.data, normal.bounds, None, normal.depth)

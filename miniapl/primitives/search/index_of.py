@@ -66,6 +66,8 @@ def short_list(value: Value, most: int = _MOST_SCANNED) -> list[Any] | None:
         shape, kind = value.shape, value.kind
         if len(shape) != 1 or shape[0] > most:
             return None
+        if kind in "ib" and value.listed is not None:
+            return [*value.listed] if math.hypot(*value.listed) < EXACT_INT else None
         if kind in "ib" and (value.data.itemsize < 8 or _is_exact(value)):
             return value.data.tolist()  # type: ignore[no-any-return]
         if kind == "u":
