@@ -234,6 +234,33 @@ def test_generated_programs_agree(seed):
     assert sum([ran_natively(f"r←{program(rng)}", names) for _ in range(20)]) >= 8
 
 
+def narrow(rng, names):
+    """The same shapes, with one or two values at the edge of a type: limits then decide much."""
+    edges = [0, 0, 1, 1, 2, -1, 3, 127, 128, -128, 255, 32767, -32768, 2**31 - 1, -(2**31), 2**52]
+
+    def like(old):
+        if not isinstance(old, np.ndarray) or rng.random() < 0.2:
+            return old
+        values = np.array(rng.sample(edges, rng.choice([1, 1, 2]))).astype(old.dtype)
+        return np.resize(rng.choices(values, k=min(old.size, 37)), old.shape)
+
+    return {name: like(each) for name, each in names.items()}
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_narrow_ranges_agree(seed):
+    rng = random.Random(seed)
+    sources = [*rng.sample(PHRASES + OPERATORS, 10), *[program(rng) for _ in range(10)]]
+    assert sum([ran_natively(f"r←{each}", narrow(rng, data(seed))) for each in sources]) >= 5
+
+
+@pytest.mark.parametrize("source", ["≠/p>0", "≠⌿(m×0)=0", "{∨/0≤⍳⍵}¨|i", "{∧/0>⍳⍵}¨|i"])
+def test_a_boolean_total_of_terms_that_all_agree(source):
+    assert ran_natively(
+        f"r←{source}", data(1, 70) | {"i": np.arange(70), "m": np.ones((40, 70), int)}
+    )
+
+
 def test_scalars_that_vary():
     source = "r←({+/⍵+x×⍵}¨0.5 2 ¯3E9),{+/⍵+/p+1}¨3 4 5"
     before = ledger.runs["Phrase"]

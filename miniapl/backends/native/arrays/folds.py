@@ -134,7 +134,8 @@ class Fold:
             x, scale = kernel.within(x, -most, most), 1 << (count - 1).bit_length()
             low, high = min(x.low, 0) * scale, max(x.high, 0) * scale
             return kernel.cast(x, whole_type(low, high))._replace(low=low, high=high)
-        return kernel.cast(x, whole_type(x.low, x.high))
+        x = kernel.cast(x, whole_type(x.low, x.high))
+        return x._replace(low=0, high=1) if self.glyph in "∧∨≠" else x  # even if the terms agree
 
     def _neutral(self, kernel: Kernel, x: Number) -> Number:
         value = {"⌈": x.low, "⌊": x.high, "∧": 1}.get(self.glyph, 0)
