@@ -434,3 +434,7 @@ def test_lanes_that_differ_must_be_more_to_make_a_batch(source, is_batched, watc
     monkeypatch.setattr(offers, "_IRREGULAR_LEAD", 3)
     check(source)
     assert watch.results == [True] * is_batched
+
+
+def test_a_signal_that_raises_nothing_stays_shy():
+    assert Workspace(accelerate="force").run("{⎕SIGNAL(⍵>9)/500}¨⍳3") == ""

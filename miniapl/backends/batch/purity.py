@@ -77,7 +77,7 @@ def _of_entity(entity: Entity) -> Purity:
         return _of_braces(entity.braces, frozenset(names))
     if isinstance(entity, Primitive):
         if entity.name == "⎕SIGNAL":  # the error gives the batch up, and the loop signals it again
-            return Purity.PURE
+            return Purity.SHY
         if entity.scoped or not all(form.pure for form in entity.forms.values()):
             return Purity.IMPURE
         return Purity.SHY if entity.may_be_shy else Purity.PURE

@@ -255,8 +255,9 @@ class Changes(Names):
         return change
 
     def _append_text(self, cell: str, value: Atom, code: str) -> None:
-        fits = f"type({code}) is str and {_is_text(cell)}" * (self.type_of(value) == "c")
-        self._either(cell, fits, f"{cell}.value.listed += {code}", f"append_text({cell}, {code})")
+        text = code if self.type_of(value) == "c" else f"getattr({code}, 'listed', {code})"
+        fits = f"type(l := {text}) is str and {_is_text(cell)}"
+        self._either(cell, fits, f"{cell}.value.listed += l", f"append_text({cell}, {code})")
 
     def _dropping(self, kinds: int, count: Atom) -> Change:
         code, storage = self.made(count), _STORAGE.get(kinds & seen.ITEMS, ("", ""))[0]
