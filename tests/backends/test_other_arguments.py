@@ -34,7 +34,7 @@ OTHERS = """0;1;2;¯1;¯2;5;70;1=1;1=0;0.5;1+1E¯15;2-1E¯15;0.5×4;1E15;1+1E15;
     9E15 9E15;1E308 1E308;1 0J1;'ab';'a' 1;1 2 3;2 1 4+1E¯15;1 0 1;'bab';(1 2)3;1(2 3);'ab' 'ba'
     ⍬ ⍬;1 ⎕NULL;1+3|⍳7;0.5×⍳7;1+3|⍳30;1+3|⍳70;70⍴'ab';1 1⍴1;1 2⍴1 2;2 1⍴'ab';3 3⍴⍳4;3 3⍴0.5
     3 3⍴'ab';3 3⍴(1 2)3;0 3⍴0;2 2 2⍴⍳8;();(x:'a' ⋄ v:5);,(x:1 ⋄ v:2 3)"""
-SETTINGS = ["⎕IO←~⎕IO", "⎕CT←0", "⎕CT←2E¯10", "⎕ML←0", "⎕ML←3", "⎕DIV←1", "⎕PP←1"]
+SETTINGS = ["⎕IO←~⎕IO", "⎕CT←0", "⎕CT←2E¯10", "⎕ML←0", "⎕ML←3", "⎕DIV←1", "⎕PP←1", "⎕FR←1287"]
 # What stands for an argument of a phrase that has a method of its own.
 SHAPES = "S;S;S;K;I;V;V;V;T;T;M;N;L;S S;I I;K K K;⊂V;⊂T;⊂I I;⍳K;⊃T;1;2;1 4;'a';'ab';⍬"
 UPDATES = """V[I]←S; V[I]+←S; V[I I]←S S; V[V]←S; V,←S; V,←V; T,←T; T,←⊃T; V↓⍨←K; V↓⍨←¯1; T↓⍨←1
@@ -78,7 +78,11 @@ def program(seed):
         return f" n{len(usual) - 1} "
 
     update, statement = [chance.choice(listed(each)) for each in (UPDATES, STATEMENTS)]
-    forms = f"r←{some_phrase(chance)}", f"{update} ⋄ r←n0", statement
+    forms = (
+        f"r←{some_phrase(chance)}",
+        f"{chance.choice(['', 'n0←⌽⌽n0 ⋄ '])}{update} ⋄ r←n0",
+        statement,
+    )
     body = _KIND.sub(named, form := chance.choices(forms, [6, 1, 1])[0])
     names = " ".join([f"n{n}" for n in range(len(usual))] + ["s", "u"])
     define = f"f←{{{names}←⍵ ⋄ {body} ⋄ r}}"
@@ -86,7 +90,7 @@ def program(seed):
         define = f"∇r←f y;{names.replace(' ', ';')}\n{names}←y ⋄ r←0\n{body}\n∇"
     rarer = [other if chance.random() < 0.2 else each for each, other in zip(usual, rarer)]
     picked = " ".join(map(str, chance.sample(range(len(listed(OTHERS))), 16)))
-    return f"""⎕IO←{seed % 2} ⋄ ⎕CT←1E¯14 ⋄ ⎕ML←1 ⋄ ⎕DIV←0 ⋄ ⎕PP←10 ⋄ ⎕EX'f'
+    return f"""⎕IO←{seed % 2} ⋄ ⎕CT←1E¯14 ⋄ ⎕ML←1 ⋄ ⎕DIV←0 ⋄ ⎕PP←10 ⋄ ⎕FR←645 ⋄ ⎕EX'f'
 {define}
 usual←{"".join(usual)} 2 3 ⋄ r←try¨8⍴usual({"".join(rarer)} 2 3)
 :If {len(usual)}∊1 2 3 4 5 ⋄ :AndIf failed≢⊃⊃r
