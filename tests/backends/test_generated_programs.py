@@ -146,6 +146,26 @@ class NativeAuthor(Author):
         return found
 
 
+class LoopAuthor(Author):
+    """It writes a loop that has been compiled by the time that something changes under it."""
+
+    CHANGES = """@←0.5; @←'a'; @←⍬; @←1 2; @←3 3⍴'ab'; old←@; old←@; @←v; _←⎕EX'@'; @←-; @,←0.5
+        @[⎕IO]←'a'; ⎕IO←~⎕IO; ⎕CT←0; ⎕ML←3"""
+    WAYS = """:If i=20 ⋄ @ ⋄ :EndIf; Change i; ⍎(i=20)/'Change 20'; :If 3=7|i ⋄ @ ⋄ :EndIf
+        :Trap 11 ⋄ _←÷i-20 ⋄ :Else ⋄ @ ⋄ :EndTrap"""
+
+    def inputs(self):
+        body = [self.filled(self.pick(STATEMENTS)) for _ in range(self.chance.randint(1, 3))]
+        used = [name for name in WATCHED if re.search(rf"\b{name}\b", " ".join(body))]
+        change = self.pick(self.CHANGES).replace("@", self.chance.choice(used or WATCHED))
+        body.insert(self.chance.randint(0, len(body)), self.pick(self.WAYS).replace("@", change))
+        own = [name for name in LOCALS if self.chance.random() < 0.3]
+        start = [LOCALS[name].replace("ARG", "1") for name in own]
+        loop = [";".join(["∇Loop;i", *own]), *start, ":For i :In ⍳30", *body, ":EndFor", "∇"]
+        changer = f"∇Change k\n→(k≠20)/0\n{change}\n∇"
+        return [SETUP, GLOBALS, changer, "\n".join(loop), "Loop", "≢¨s u v m t l old"]
+
+
 def transcript(inputs, origin, mode):
     workspace, seen = Workspace(origin, accelerate=mode, max_bytes=1 << 20), []
     for each in inputs:
@@ -155,8 +175,12 @@ def transcript(inputs, origin, mode):
             assert error.name != "INTERNAL ERROR", "\n".join([*inputs, str(error)])
             seen.append(error.output + str(error))
         names = session_of(workspace).root.names
-        seen.append({name: exactly(names.get(name)) for name in WATCHED} if len(seen) > 20 else 0)
+        seen.append(watched(names) if len(seen) > 20 or each is inputs[-1] else 0)
     return seen
+
+
+def watched(names):
+    return {name: exactly(names.get(name)) for name in WATCHED}
 
 
 def compare(seed):
@@ -219,6 +243,15 @@ def test_every_back_end_agrees_with_the_evaluator(monkeypatch, taken):
     assert not (idle := [name for name, count in taken.items() if not count]), str(idle)
 
 
+def test_a_loop_that_is_disturbed_agrees_with_the_evaluator(monkeypatch):
+    monkeypatch.setattr(profiles, "_RUNS_PER_COMPILE", 1)
+    surprises, surprised = [], units.Unit._surprised
+    monkeypatch.setattr(units.Unit, "_surprised", lambda *a: surprises.append(1) or surprised(*a))
+    for seed in range(60):
+        agree(LoopAuthor(seed).inputs(), seed % 2)
+    assert len(surprises) > 100
+
+
 def test_a_missing_result_is_blamed_on_the_call():
     agree(["f←{} ⋄ g←{x←f ⍵ ⋄ x}", *["g 1", "{1+2 f ⍵}1"] * 3], 0)
 
@@ -241,4 +274,5 @@ if __name__ == "__main__":
     counted = use_eagerly(pytest.MonkeyPatch()) if sys.argv[3:] else None
     while time.monotonic() < end:
         (compare if counted is None else compare_natively)(seed := seed + 1)
+        agree(LoopAuthor(seed).inputs(), seed % 2)
     print(f"No difference up to seed {seed}", counted.most_common(8) if counted else "")

@@ -27,6 +27,11 @@ def hot(statement):
     return f"\n∇warm;i\n:For i :In ⍳400\n{statement}\n:EndFor\n∇\nwarm"
 
 
+def test_a_local_in_a_strand_of_names_becomes_a_function():
+    loop = ":For i :In ⍳400\n:If i=300 ⋄ Turn ⋄ :EndIf\nr u←1 2\n:EndFor"
+    assert compiled(f"∇Turn\nu←+\n∇\n∇r←F;i;u\n{loop}\n∇\nx←F").run("x") == "101 201\n"
+
+
 @pytest.mark.parametrize("length", [3, 99])
 def test_code_that_indexes_nested_vectors_meets_complex_numbers(length):
     ws = compiled("f←{⍵[⍺]}" + hot(f"r←0 1 2 1 0 f {length}⍴'ab' 'c' 1"))

@@ -73,7 +73,7 @@ class Assignments(Changes):
         name = target.name
         if self.in_dfn and (strand.parenthesised or name in self.path.names):
             return
-        if self.in_dfn or name not in self.body.locals or self.body.opens:
+        if (known := self.cached(name)) is None or known.role is not Role.ARRAY:
             held = f"{self.cell(name)}.value"
             self.guard(f"{held} is not None and type({held}) in NOT_ARRAYS")
 
