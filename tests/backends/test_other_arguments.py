@@ -27,13 +27,13 @@ USUAL = {
     "T": ["'ab'", "'abbab'", "70⍴'abb'"],
     "N": ["(1 2)3", "'ab' 1 2", "(1 2)(3 4)"],
     "L": ["(1 2)(3 4 5)", "'ab' 'bab' 'ba'", "70⍴'ab' 'bab' 'ba'"],
-    "R": ["(x:1 ⋄ v:1 2 3)", "(x:0.5 ⋄ v:'abc')", "(x:1 ⋄ v:1 2)(x:2 ⋄ v:3 4)"],
+    "R": ["(x:1 ⋄ v:1 2 3)", "(x:0.5 ⋄ v:'abc')", "(x:1 ⋄ v:1 2)(x:2 ⋄ v:3 4)", "⎕NEW Kit"],
 }
 OTHERS = """0;1;2;¯1;¯2;5;70;1=1;1=0;0.5;1+1E¯15;2-1E¯15;0.5×4;1E15;1+1E15;9E15;1E300;0J1;'a';' '
     ⎕NULL;⊂1 2;⊂'ab';⍬;'';0⍴⊂'ab';,1;,'a';,⊂1 2;1 2;2 1;1 0;0 1=1;1 ¯1;1 2+1E¯15;0.5 2;1E15 1
     9E15 9E15;1E308 1E308;1 0J1;'ab';'a' 1;1 2 3;2 1 4+1E¯15;1 0 1;'bab';(1 2)3;1(2 3);'ab' 'ba'
     ⍬ ⍬;1 ⎕NULL;1+3|⍳7;0.5×⍳7;1+3|⍳30;1+3|⍳70;70⍴'ab';1 1⍴1;1 2⍴1 2;2 1⍴'ab';3 3⍴⍳4;3 3⍴0.5
-    3 3⍴'ab';3 3⍴(1 2)3;0 3⍴0;2 2 2⍴⍳8;();(x:'a' ⋄ v:5);,(x:1 ⋄ v:2 3)"""
+    3 3⍴'ab';3 3⍴(1 2)3;0 3⍴0;2 2 2⍴⍳8;();(x:'a' ⋄ v:5);,(x:1 ⋄ v:2 3);⎕NEW Kit"""
 SETTINGS = ["⎕IO←~⎕IO", "⎕CT←0", "⎕CT←2E¯10", "⎕ML←0", "⎕ML←3", "⎕DIV←1", "⎕PP←1", "⎕FR←1287"]
 # What stands for an argument of a phrase that has a method of its own.
 SHAPES = "S;S;S;K;I;V;V;V;T;T;M;N;L;S S;I I;K K K;⊂V;⊂T;⊂I I;⍳K;⊃T;1;2;1 4;'a';'ab';⍬"
@@ -47,7 +47,8 @@ STATEMENTS = """:If B ⋄ r←1 ⋄ :EndIf; :If S≡S ⋄ :OrIf B ⋄ r←1 ⋄ 
     :For s :In V ⋄ r,←s ⋄ :EndFor; :For s :In ⍳9⌊K ⋄ r+←s ⋄ :EndFor; :For s u :In L ⋄ r←u ⋄ :EndFor
     :For s u :InEach V V ⋄ r,←s u ⋄ :EndFor; u←V ⋄ :For s :In 1 1 ⋄ u[s]+←S ⋄ r,←u[s] ⋄ :EndFor
     u←M ⋄ :For s :In 1 1 ⋄ u[s;s]←S ⋄ r,←u[I;s] ⋄ :EndFor; r← R .x; r← R .(x v); r← R .(x+⊃v)
-    r← R .v[I]; r← R ⍎'x'; r← R .⎕NC T; r←⍎⍕V; r←⍎¨⍕¨V; u←⎕NS R ⋄ u.x+←S ⋄ u.v,←S ⋄ r←u.(x v)"""
+    r← R .v[I]; r← R ⍎'x'; r← R .⎕NC T; r←⍎⍕V; r←⍎¨⍕¨V; u←⎕NS R ⋄ u.x+←S ⋄ u.v,←S ⋄ r←u.(x v)
+    u←⎕NEW Kit ⋄ u.x+←S ⋄ u.v[I]+←S ⋄ r←u.(x v)"""
 METHODS = sorted({*vectors.CASES, *listwise.CASES, *attempts.ATTEMPTS, *attempts.PHRASES})
 METHODS += [f"x{glyph}y" for glyph in "+-×÷|⌈=<∧"] + ["+/y", "∧/y", "⌈\\y", "x+.×y", "x[y]"]
 BOUNDED = [form for _, form in EVERY_FORM if not re.search("⍣[K{≡]|steps|fib|count", form)]
@@ -102,6 +103,7 @@ usual←{"".join(usual)} 2 3 ⋄ r←try¨8⍴usual({"".join(rarer)} 2 3)
 def workspace(mode):
     made = Workspace(accelerate=mode, max_bytes=1 << 20)
     others = "".join([f"({each})" for each in listed(OTHERS)])
+    made.run(":Class Kit\n:Field Public x←1\n:Field Public v←1 2 3\n:EndClass")
     made.run(f"{SETUP}failed←'failed' ⋄ try←{{0::failed ⎕EN ⋄ ,⊂f ⍵}} ⋄ others←{others}")
     return made
 

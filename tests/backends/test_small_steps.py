@@ -329,3 +329,11 @@ def test_a_small_step_makes_no_ndarray(monkeypatch, start, body, result, expecte
     made = calls(monkeypatch, Array, "__init__")
     assert loop(start, body, result) == expected
     assert len(made) < 1000
+
+
+def test_a_field_of_an_instance_is_updated_by_compiled_code(monkeypatch):
+    monkeypatch.setenv("MINIAPL_NATIVE", "off")
+    updated = calls(monkeypatch, expressions.Evaluation, "update")
+    start = "k←⎕NEW ⎕FIX':Class K' ':Field Public N←0' ':Field Public V←0 0' ':EndClass'"
+    assert loop(start, "k.N+←i ⋄ k.V[2|i]+←1", "k.N,k.V") == "1999000 1000 1000"
+    assert len(updated) < 1000

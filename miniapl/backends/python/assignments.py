@@ -146,22 +146,30 @@ class Assignments(Changes):
                 raise self.leave()
             given = self.listed([space, self.constant(place.name), function, value])[1:-1]
             self._run_anything(f"modify_members({given})")
+        elif space and isinstance(place, ir.Member) and not self.is_namespace(space):
+            given = f"{self.made(space)}, {self.constant(place.name).code}"
+            self.release()
+            self._run_anything(f"update_member({given}, {self._how(op, atoms)})")
         elif (change := self.quick_change(op, atoms)) is not None:
             self.change(place, space, change)
             self.after_indexing()
         elif not op.path and is_inlinable(function.value):
             self._modify(place, space, function, value, op.pos)
         else:
-            steps = [
-                f"(None, {self.listed([atoms[each] for each in layer.indices])})"
-                if layer.function is None
-                else self.listed([atoms[layer.function], atoms[layer.left]])
-                for layer in reversed(op.path)
-            ]
-            given = f"[{', '.join(steps)}], *{self.listed([function, value])}"
+            given = self._how(op, atoms)
             self.change(place, space, lambda cell: self.line(f"update({cell}, {given})"))
             self.forget()
         return value
+
+    def _how(self, op: ir.Update, atoms: dict[ir.Op | None, Atom]) -> str:
+        """Code for the path, the function and the value that `update` takes."""
+        steps = [
+            f"(None, {self.listed([atoms[each] for each in layer.indices])})"
+            if layer.function is None
+            else self.listed([atoms[layer.function], atoms[layer.left]])
+            for layer in reversed(op.path)
+        ]
+        return f"[{', '.join(steps)}], *{self.listed([atoms[op.function], atoms[op.value]])}"
 
     def _update_several(self, op: ir.Update) -> Atom:
         """`a b+←c d`. All are worked out before any is stored, so any error is the evaluator's."""

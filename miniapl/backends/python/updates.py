@@ -17,7 +17,7 @@ from miniapl.primitives.assign.writing import lengthen, shorten
 from miniapl.primitives.select.indexing import index
 from miniapl.runtime.context import settings
 from miniapl.runtime.dots import array_cells, member
-from miniapl.runtime.namespaces import Cell, holds_alone
+from miniapl.runtime.namespaces import Cell, Namespace, holds_alone
 from miniapl.runtime.registry import FUNCTIONS
 from miniapl.values.arrays import MAX_DEPTH, Array, Ref, Shape, Value, aids_of, enclose, items
 from miniapl.values.decimals import DecimalFloat
@@ -51,6 +51,13 @@ def update(cell: Cell, path: Any, function: Any, value: Value) -> None:
     if type(cell.value) in NOT_ARRAYS:
         raise Leave
     update_cell(cell, path, function, value)
+
+
+def update_member(space: Value, name: str, path: Any, function: Any, value: Value) -> None:
+    """The same in any one namespace, such as an instance."""
+    if not isinstance(space, Namespace) or name not in space.members:
+        raise Leave
+    update_cell(space.members.cell(name), path, function, value)
 
 
 def modified(old: Any, function: Any, value: Value) -> Any:
