@@ -2,8 +2,7 @@
 
 import re
 
-from miniapl.runtime.namespaces import Namespace
-from miniapl.values.arrays import Array, items, prototype
+from miniapl.values.arrays import Array, Ref, items, prototype
 
 # A grammar of phrases, in which S is a scalar, B a Boolean, K a small count, V a vector, M a
 # matrix, T a text, N a nested array and L a list of vectors. Some phrases give errors.
@@ -93,5 +92,5 @@ def phrase(chance, kind, depth, form=None):
 def exactly(value):
     """A value as plain Python, to the last bit, with the prototypes of empty arrays."""
     if not isinstance(value, Array):
-        return "namespace" if isinstance(value, Namespace) else value
+        return type(value) if isinstance(value, Ref) else value
     return value.shape, [exactly(each) for each in items(value) or [prototype(value)]]
