@@ -138,6 +138,14 @@ def test_native_code(monkeypatch):
     assert counts["ended"] > 200
 
 
+@needs_native
+def test_native_code_fills_with_an_instance(monkeypatch):
+    counts = use_eagerly(monkeypatch)
+    ws = workspace("force")
+    assert ws.run("f←{2↑⍵} ⋄ _←f 1 2 3 ⋄ (f,⎕NEW Kit).x") == "1 1\n"
+    assert counts["ended"]
+
+
 @pytest.mark.parametrize(
     ("body", "usual", "other", "expected"),
     [

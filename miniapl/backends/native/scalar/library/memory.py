@@ -346,9 +346,11 @@ def fill_of(x: Word) -> Word:
 
 
 def typical(x: Word) -> Word:
-    """Its like, with 0 for a number, a blank for a character and ⎕NULL for a reference."""
+    """Its like, with 0 for a number and a blank for a character."""
+    if is_space(x):
+        return k.DECLINED  # it may be an instance, whose fill is a new one
     if not is_box(x):
-        return k.NULL if is_space(x) or x == k.NULL else k.BLANK if is_character(x) else 0
+        return k.NULL if x == k.NULL else k.BLANK if is_character(x) else 0
     if x.rank == k.FOREIGN:
         return k.DECLINED
     if x.count == 0:
