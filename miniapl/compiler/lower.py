@@ -116,8 +116,7 @@ class Lowering:
         return ir.Call(self._maybe(node.left), function, right)
 
     def _bodies(self, phrase: Phrase) -> tuple[ir.Body, ir.Body]:
-        start, end = span(phrase[0])
-        gets = [Token(k, t, start, end_pos=end) for k, t in (("GETS", "←"), ("SPECIAL", "⍵"))]
+        gets = _tokens(*span(phrase[0]), ("GETS", "←"), ("SPECIAL", "⍵"))
         reading = phrase
         match phrase:  # these parentheses only group: the result of `space.(x←1)` stays shy
             case [Group(statements=[list() as inside], bodies=[Body(separated=False)])]:
@@ -129,6 +128,13 @@ class Lowering:
             if isinstance(each, tree.Name) and each.name in self.labels and _is_target(node, each):
                 return ir.Fail(syntax_error(f"{each.name} is a label, and cannot be assigned to"))
         value, target = self.value(node.value), node.target
+        match node:
+            case tree.Assign(tree.Member(space, name), None, tree.DfnLiteral(braces)):
+                # `ns.f←{…}` is `ns.(f←{…})`: the dfn uses the names of its new namespace.
+                words = _tokens(target.start, target.end, ("NAME", name), ("GETS", "←"))
+                body = expression_body([*words, braces], self.source)
+                value.span = (*value.span, 0)  # so that it is still braces if it is bound again
+                return ir.Assign(placed_as(ir.Within(self.value(space), body, body), target), value)
         if node.function is None and not isinstance(target, (tree.Index, tree.Call)):
             return ir.Assign(self._target(target), value)
         path = []
@@ -145,6 +151,10 @@ class Lowering:
         if isinstance(node, tree.Strand):
             return placed_as(ir.Strand([self._target(each) for each in node.items]), node)
         return placed_as(self._op(node), node)
+
+
+def _tokens(start: int, end: int, *words: tuple[str, str]) -> Phrase:
+    return [Token(kind, text, start, end_pos=end) for kind, text in words]
 
 
 def _place_of(target: tree.Node) -> tree.Node:

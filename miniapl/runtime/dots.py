@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-from miniapl.errors import domain_error, length_error, nonce_error, rank_error
+from miniapl.errors import domain_error, length_error, nonce_error, rank_error, syntax_error
 from miniapl.runtime.arguments import describe
 from miniapl.runtime.context import Inside, current_space, session
 from miniapl.runtime.namespaces import Cell, Managed, Namespace, Scope
@@ -149,7 +149,7 @@ def each_space(
     if isinstance(spaces, Namespace):
         return action(spaces, *values) if values else action(spaces)  # `*` uses the C stack
     if not isinstance(spaces, Array) or (spaces.kind != "O" and spaces.size):
-        raise domain_error("a namespace, or an array of them, is needed on the left of the dot")
+        raise syntax_error("a namespace, or an array of them, is needed on the left of the dot")
     if type(spaces.proto) is Blank:
         like = action(spare or spaces.proto.fill(), *[first(value) for value in values])
         if like is None or like is NO_RESULT:
