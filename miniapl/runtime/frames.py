@@ -73,6 +73,7 @@ class Frame:
     pos = 0  # the place in that step's source
     valence = 0  # how many arguments a tradfn was given
     inline = False  # whether it is a part of its caller's statement, as `⍎` is
+    remedy = False  # whether it is the expression of a ⎕TRAP
     plain = False  # whether no pass is to change its expressions
     bounce = False  # whether it may hand a tail call back; see `rebound`
     suspended = False  # whether a prompt is running above it

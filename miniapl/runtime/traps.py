@@ -66,14 +66,15 @@ def decide(error: APLError, state: Session) -> Verdict:
 
 def search(error: APLError, state: Session) -> Verdict:
     level = len(state.traps) - 1
-    for depth, frame in enumerate(running()):
+    left = error.signalled  # ⎕SIGNAL leaves before ⎕TRAP is looked at
+    for frame in running():
         if handler_for(frame.step.handlers, frame.slots, error):
             return HANDLED
         if level and owns_traps(frame):
-            left = error.signalled and not depth  # ⎕SIGNAL leaves before ⎕TRAP is looked at
             if not left and (verdict := _by_traps(state.traps[level], level, error)):
                 return verdict
             level -= 1
+        left = left and frame.remedy  # in a trap's expression, it leaves the function too
     return _by_traps(state.traps[0], 0, error) or UNHANDLED
 
 

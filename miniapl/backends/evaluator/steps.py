@@ -291,9 +291,10 @@ class _Machine(Evaluation):
         return state.suspend(frame, failure)
 
     def _remedy(self, text: str) -> None:
-        frame = self.frame
+        frame, remedy = self.frame, executing(text, self.frame.scope)
+        remedy.remedy = True
         try:
-            found = run(executing(text, frame.scope))
+            found = run(remedy)
         except Jump as jump:
             if not self.takes_branches():
                 raise
