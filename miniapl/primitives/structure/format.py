@@ -164,4 +164,6 @@ def _column(values: list[float], width: int, places: int) -> list[str]:
         longest = max(len(exponent) for _, exponent in parts)
         texts = [mantissa + exponent.ljust(longest) for mantissa, exponent in parts]
     width = width or 1 + max(map(len, texts))
+    if 0 < places == width - 1:  # there is room for a fraction, but not for the 0 before it
+        texts = [each.removeprefix("0") for each in texts]
     return [each.rjust(width) if len(each) <= width else "*" * width for each in texts]
