@@ -58,12 +58,12 @@ def _dfn_body(braces: Braces) -> ir.Body:
 
 
 def _is_default(phrase: Phrase) -> bool:
-    return len(phrase) > 2 and phrase[:2] == ["⍺", "←"]
+    return phrase[:2] == ["⍺", "←"]
 
 
 def _dfn_statement(steps: Steps, phrase: Phrase, ends: bool) -> None:
     if _is_default(phrase):
-        steps.add(ir.Default(), phrase[2:])
+        steps.add(ir.Default(), phrase[2:] or phrase)  # a bare ⍺← fails only if it is needed
     else:
         steps.statement(phrase, ir.Give(ends))
 

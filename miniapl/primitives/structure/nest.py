@@ -129,7 +129,11 @@ def _contents(w: Array) -> list[Value]:
     return items(w) or [prototype(w)]
 
 
-@monad("⊆", "Nest", example="⊆'stone'", aliases="enclose-if-simple")
+def _unnest(z: Value) -> Value:
+    return first(z) if isinstance(z, Array) and not z.shape and z.depth == 2 else z
+
+
+@monad("⊆", "Nest", example="⊆'stone'", aliases="enclose-if-simple", inverse=_unnest)
 def nest(w: Value) -> Value:
     """Y enclosed if it is simple, and unchanged if it is already nested."""
     return w if not isinstance(w, Array) or is_nested(w) else arrays.enclose(w)

@@ -23,6 +23,7 @@ _BATCH = 0.002  # seconds; long enough for the clock's own cost not to matter
 _BAR = 24  # characters, for the slowest of several expressions
 _CLOCKS = ("CPU (avg):", "Elapsed:")
 _MODIFIER = re.compile(r"(?<!\S)-(?:c|co|com|comp|compare|r[a-z]*=\S+)(?!\S)")
+_SINGLY_QUOTED = re.compile(r"'((?:[^']|'')*)'")
 _QUOTED = re.compile(r'"((?:\'[^\']*\'|[^"])*)"')
 
 
@@ -45,6 +46,8 @@ def run_time(line: str) -> None:
     """Time expressions as Dyalog's command does: one run of each, unless more are asked for."""
     given = split(" ".join(_MODIFIER.findall(line)), ["repeat", "compare"])[1]
     line, repeat = _MODIFIER.sub("", line).strip(), str(given.get("repeat", 1))
+    if not _SINGLY_QUOTED.sub("", line).strip():  # Dyalog's commands take either quote
+        line = _SINGLY_QUOTED.sub(lambda text: '"' + text[1].replace("''", "'") + '"', line)
     if "compare" in given:
         return time_expressions(line)
     if not (amount := re.fullmatch(r"([1-9]\d{0,9})(s?)", repeat)):
