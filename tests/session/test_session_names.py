@@ -97,6 +97,7 @@ def test_looking_at_namespaces(ws):
 def test_runtime_and_cd(ws, tmp_path):
     report = ws.run('n←0\n]runtime "n+←1" -repeat=3\nn')
     assert re.fullmatch(r'\* Benchmarking "n\+←1", repeat=3\n.*\n CPU.*\n Elapsed.*\n3\n', report)
+    assert ws.run("]runtime 'n+←≢''ab''' 'n+←1'\nn").endswith("\n6\n")
     os.mkdir("a b")
     assert ws.run(']cd "a b"\n]cd') == f"{tmp_path}\n{tmp_path / 'a b'}\n"
 
