@@ -167,9 +167,10 @@ class Layout(Steps):
             raise _misfit(f"{opener.word} has no {closer}", opener)
 
     def add_with(self, step: ir.Step, clause: Clause) -> None:
-        if not clause.phrase:
-            raise _misfit(f"{clause.word} needs an expression", clause)
-        self.add(step, clause.phrase)
+        if clause.phrase:
+            self.add(step, clause.phrase)
+        elif clause.word != ":elseif":  # published programs use a bare one for :Else
+            self.add(ir.Raise(_misfit(f"{clause.word} needs an expression", clause)))
 
     def keep(self, clause: Clause, read: Callable[[Value], Any]) -> int:
         self.add_with(ir.Keep(slot := self.slot(), read), clause)
@@ -186,10 +187,13 @@ class Layout(Steps):
 
     def _joiner(self) -> str:
         """The next control word of this structure, past any structures inside it."""
-        depth = 0
+        depth, last = 0, ""
         for clause in reversed(self.pending):
+            if not clause.word or (last == ":until" and clause.word in (":andif", ":orif")):
+                continue  # those are part of the condition that ends a loop
+            last = clause.word
             if clause.word in STARTERS:
-                depth += clause.word != "" and f":end{clause.word[1:]}" in _CLOSERS
+                depth += f":end{clause.word[1:]}" in _CLOSERS
             elif not depth:
                 return clause.word
             elif clause.word in _CLOSERS:
