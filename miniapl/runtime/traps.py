@@ -96,9 +96,9 @@ def is_leaving(frame: Frame, error: APLError) -> bool:
 def falls_to(frame: Frame, error: APLError, state: Session) -> bool:
     """Whether this frame is the one to execute the expression of the ⎕TRAP that took an error."""
     action, _, level = error.verdict
-    if frame.inline or frame.kind is Kind.DFN:
+    if frame.inline or (frame.kind is Kind.DFN and not owns_traps(frame)):
         return False
-    if frame.kind is Kind.TRADFN and is_leaving(frame, error):
+    if frame.kind is not Kind.SCRIPT and is_leaving(frame, error):
         return False
     if action == "E" or frame.kind is Kind.SCRIPT:
         return True

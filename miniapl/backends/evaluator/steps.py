@@ -295,6 +295,10 @@ class _Machine(Evaluation):
         remedy.remedy = True
         try:
             found = run(remedy)
+        except APLError as error:
+            if error.signalled and len(error.trail) == 1:  # as if the function had signalled it
+                error.trail[0] = frame.step.source, frame.pos
+            raise
         except Jump as jump:
             if not self.takes_branches():
                 raise
