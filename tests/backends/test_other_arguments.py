@@ -49,6 +49,8 @@ STATEMENTS = """:If B ⋄ r←1 ⋄ :EndIf; :If S≡S ⋄ :OrIf B ⋄ r←1 ⋄ 
     u←M ⋄ :For s :In 1 1 ⋄ u[s;s]←S ⋄ r,←u[I;s] ⋄ :EndFor; r← R .x; r← R .(x v); r← R .(x+⊃v)
     r← R .v[I]; r← R ⍎'x'; r← R .⎕NC T; r←⍎⍕V; r←⍎¨⍕¨V; u←⎕NS R ⋄ u.x+←S ⋄ u.v,←S ⋄ r←u.(x v)
     u←⎕NEW Kit ⋄ u.x+←S ⋄ u.v[I]+←S ⋄ r←u.(x v)"""
+DERIVED = """F/; F/; F⌿; F\\; F¨; F¨; F⍨; F∘F; F⍤F; F⍥F; F⍛F; F F; F F F; 2 F F; 2∘F; F∘1 2; ∘.F; F.F
+    F⍣2; F⍣¯1; F⍤1; F⌸; F@1; F/[⎕IO]; F twice; 1⍨"""
 METHODS = sorted({*vectors.CASES, *listwise.CASES, *attempts.ATTEMPTS, *attempts.PHRASES})
 METHODS += [f"x{glyph}y" for glyph in "+-×÷|⌈=<∧"] + ["+/y", "∧/y", "⌈\\y", "x+.×y", "x[y]"]
 BOUNDED = [form for _, form in EVERY_FORM if not re.search("⍣[K{≡]|steps|fib|count", form)]
@@ -59,14 +61,22 @@ def listed(forms):
     return re.split(r";\s|\n\s*" if "; " in forms else r";|\n\s*", forms)
 
 
+def some_function(chance, depth):
+    if not depth:
+        return chance.choice([*"+-×÷⌈⌊|=<∧,⊢⊣⊃⊂≢⌽⍳∊↑≡", "(/)", "{⍺←1 ⋄ ⍺+⍵}", "helper"])
+    form = chance.choice(listed(DERIVED))
+    return re.sub("F", lambda _: f" {some_function(chance, chance.randrange(depth))} ", f"({form})")
+
+
 def some_phrase(chance):
     def argument(_):
         nests = chance.random() < 0.15
         return f"({some_phrase(chance) if nests else chance.choice(listed(SHAPES))})"
 
-    if chance.random() < 0.35:
+    if chance.random() < 0.25:
         return chance.choice(BOUNDED)
-    return re.sub("[xy]", argument, chance.choice(METHODS))
+    derived = chance.choice(["", "x"]) + some_function(chance, chance.choice([1, 2, 2])) + "y"
+    return re.sub("[xy]", argument, chance.choice([chance.choice(METHODS), derived]))
 
 
 def program(seed):
@@ -152,6 +162,7 @@ def test_native_code_fills_with_an_instance(monkeypatch):
         ("⍵∊1 4", "3", "1 2 4", "1 0 1"),
         ("⍵∊1 4", "3", "4+1E¯15", "1"),
         ("⍴⍵⌷2 20⍴0", "1=1", "1=1", "20"),
+        ("+∘÷/⍵", "1 2", "3 4", "3.25"),
         ("⍵[1;]", "2 20⍴0", "5", "4"),
         ("⍵[⍳≢⍵]", "1 2 3", "5", "4"),
     ],

@@ -10,6 +10,7 @@ from miniapl.backends.python import attempts, listwise, vectors
 from miniapl.backends.python.atoms import Atom
 from miniapl.backends.python.lists import Case, Lists
 from miniapl.backends.python.writer import Leaves
+from miniapl.operators.operands import scalar_form
 from miniapl.runtime.context import session
 from miniapl.runtime.registry import FUNCTIONS, Primitive
 from miniapl.values.functions import Derived, parts_of
@@ -68,7 +69,7 @@ class Primitives(Lists):
             if rule := self.rule_for(form, arguments):
                 return self.scalar(rule, arguments, kinds)
             return self.itemwise(form, arguments, kinds) if form.rules else None
-        if phrase[1:] in ("/y", "⌿y") and (form := function.left.forms.get(2)):
+        if phrase[1:] in ("/y", "⌿y") and (form := scalar_form(function.left, 2)):
             return self.folded(form, arguments[0], kinds)
         return None
 
