@@ -49,8 +49,8 @@ STATEMENTS = """:If B ⋄ r←1 ⋄ :EndIf; :If S≡S ⋄ :OrIf B ⋄ r←1 ⋄ 
     u←M ⋄ :For s :In 1 1 ⋄ u[s;s]←S ⋄ r,←u[I;s] ⋄ :EndFor; r← R .x; r← R .(x v); r← R .(x+⊃v)
     r← R .v[I]; r← R ⍎'x'; r← R .⎕NC T; r←⍎⍕V; r←⍎¨⍕¨V; u←⎕NS R ⋄ u.x+←S ⋄ u.v,←S ⋄ r←u.(x v)
     u←⎕NEW Kit ⋄ u.x+←S ⋄ u.v[I]+←S ⋄ r←u.(x v)"""
-DERIVED = """F/; F/; F⌿; F\\; F¨; F¨; F⍨; F∘F; F⍤F; F⍥F; F⍛F; F F; F F F; 2 F F; 2∘F; F∘1 2; ∘.F; F.F
-    F⍣2; F⍣¯1; F⍤1; F⌸; F@1; F/[⎕IO]; F twice; 1⍨"""
+DERIVED = """F/; F/; F⌿; F\\; F¨; F¨; F⍨; F∘F; F⍤F; F⍥F; F⍛F; F F; F F F; 2 F F; 2∘F; F∘1 2
+    ∘.F; F.F; F⍣2; F⍣¯1; F⍤1; F⌸; F@1; F/[⎕IO]; F twice; 1⍨"""
 METHODS = sorted({*vectors.CASES, *listwise.CASES, *attempts.ATTEMPTS, *attempts.PHRASES})
 METHODS += [f"x{glyph}y" for glyph in "+-×÷|⌈=<∧"] + ["+/y", "∧/y", "⌈\\y", "x+.×y", "x[y]"]
 BOUNDED = [form for _, form in EVERY_FORM if not re.search("⍣[K{≡]|steps|fib|count", form)]
