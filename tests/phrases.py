@@ -38,7 +38,8 @@ PHRASES = {
         {≢⍵}⌸V; {+/⍵}⌸T; {⍺+s}⌸V; {(⍵>s){+/⍵}⌸⍵}V; V{⌈/⍵}⌸V; {1}⌸V; ,{⍵}⌸V; ,{⍺,⊃⍵}⌸T""",
     "M": """M+M; S×M; ⍉M; ⌽M; 1⊖M; ⌽[⎕IO]M; 3 3⍴V; V∘.×V; V∘.{⍺-s×⍵}list; ↑V V; M⍪S; M,M; +\\M; +⍀M
         M+.×M; M⌈.{⍺+⍵}table; (⌽⍤1)M; M(+⍤1)V; V({⍺×⍵}⍤0 1)V; 4 4↑M; table[I I;I I]; helper¨M; ⍪V
-        2+/M; 2{⍺-⍵}⌿M; V,[⎕IO-0.5]V; M[I I;]; M>S; 2 2⊤V; ⌹M; M⌹table""",
+        2+/M; 2{⍺-⍵}⌿M; V,[⎕IO-0.5]V; M[I I;]; M>S; 2 2⊤V; ⌹M; M⌹table
+        ({s+⌈/,⍵}⌺3 3)M; ({⍺,⍵}⌺3)V; ({⍺+⊃⍵}⌺(2 2⍴2 3 2 1))M; ({+⌿⍵}⌺2)M""",
     "T": """⌽T; T,T; K↑T; K↓T; T,'!'; T~'a'; ∪T; ⍕K; ⍕⌊|S; ⍕T; I⊃words; 'abc'[I I]; ⎕C T; {⍵[⍋⍵]}T
         ('*'@{⍵='a'})T; {(⍵≠'b')/⍵}T; K⍴'xy'; {B:T ⋄ T}T; ⎕UCS 97+K K""",
     "N": """V V; S V; T S; ⊂V; ⊂S; ↓M; ⌽N; N,N; N,S; S,⊂V; 1↓N; 3↑N; -N; N+S; N×N; ⌽¨N; ⍳¨K K; S,T

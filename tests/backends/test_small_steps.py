@@ -13,6 +13,7 @@ from miniapl.operators.each import Each
 from miniapl.primitives.order import grade
 from miniapl.primitives.search import index_of, sets
 from miniapl.primitives.structure import shape
+from miniapl.python.workspace import session_of
 from miniapl.values import listed as values_listed
 from miniapl.values.arrays import Array
 
@@ -337,3 +338,11 @@ def test_a_field_of_an_instance_is_updated_by_compiled_code(monkeypatch):
     start = "k←⎕NEW ⎕FIX':Class K' ':Field Public N←0' ':Field Public V←0 0' ':EndClass'"
     assert loop(start, "k.N+←i ⋄ k.V[2|i]+←1", "k.N,k.V") == "1999000 1000 1000"
     assert len(updated) < 1000
+
+
+def test_indexing_leaves_a_long_list_as_it_is():
+    vector = values_listed.ints([*range(0, 2000, 2)])
+    ws = Workspace(accelerate="off")
+    session_of(ws).root.names["v"] = vector
+    assert ws.run("v[7],v[3 999 1]") == "14 6 1998 2\n"
+    assert type(vector) is values_listed.Ints

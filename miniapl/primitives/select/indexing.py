@@ -52,6 +52,7 @@ from miniapl.values.arrays import (
     like,
     shape_of,
 )
+from miniapl.values.listed import Listed, part_of
 from miniapl.values.packed import Packed
 
 _MOST_CUT_OUT = 16  # items of a packed vector, which are cheaper to cut out than to pack again
@@ -68,7 +69,7 @@ def index(array: Value, indices: list[Value | None]) -> Value:
                 place = only - settings().io
                 if 0 <= place < array.shape[0]:
                     if array.kind in "ifb":
-                        return array.data.item(place)  # type: ignore[no-any-return]
+                        return item(array, place)
                     return enclose(item_at(array, place))
         elif isinstance(array, Ref):
             pass
@@ -78,7 +79,10 @@ def index(array: Value, indices: list[Value | None]) -> Value:
             if only.kind == "O":
                 return _choose(as_array(array), only)
             if isinstance(array, Array) and len(array.shape) == 1:
-                return gather(array, positions(only, array.shape[0]))
+                places = positions(only, array.shape[0])
+                if isinstance(array, Listed) and places.ndim == 1 and len(places) < array.size // 8:
+                    return _from_list(array, places.tolist())
+                return gather(array, places)
     elif len(indices) == 2 and isinstance(array, Array) and len(array.shape) == 2:
         found = _from_matrix(array, indices[0], indices[1])
         if found is not None:
@@ -86,6 +90,12 @@ def index(array: Value, indices: list[Value | None]) -> Value:
     if isinstance(array, Ref):
         return _of_reference(array, indices)
     return _cross_section(as_array(array), *subscripts(shape_of(array), indices))
+
+
+def _from_list(vector: Listed, places: list[int]) -> Value:
+    """A few items must not cost a pass over them all, as reading `data` would."""
+    found = [vector.listed[place] for place in places]
+    return part_of(vector, "".join(found) if vector.kind == "u" else found)
 
 
 def _of_reference(space: Ref, indices: list[Value | None]) -> Value:

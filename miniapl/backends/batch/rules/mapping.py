@@ -1,4 +1,4 @@
-"""Rules for ¨ ⍤ and ∘. inside a batch: every item or cell of every lane becomes a lane.
+"""Rules for ¨ ⍤ ⌺ and ∘. inside a batch: every item or cell of every lane becomes a lane.
 
 The new lanes are ordered by item and then by outer lane, as the items of a `Dense` are stored.
 Those of a `Ragged` keep their own order.
@@ -44,6 +44,7 @@ from miniapl.operators.each import Each
 from miniapl.operators.operands import scalar_form
 from miniapl.operators.product import Outer
 from miniapl.operators.rank import Rank, common_frame
+from miniapl.operators.stencil import Stencil, window_view
 from miniapl.runtime.registry import Primitive
 from miniapl.values.arrays import Array, Shape, as_array
 from miniapl.values.functions import Derived, Function
@@ -167,13 +168,32 @@ def _rank(lanes: Lanes, derived: Derived, a: Lifted | None, w: Lifted) -> Lifted
         return apply(lanes, derived.left, a, w)
     inner = _repeated(lanes, math.prod(frame))
     x = None if a is None else _cells(a, left_rank, inner)
-    results = tight(apply(inner, derived.left, x, _cells(w, right_rank, inner)))
-    if not is_dense(results):
+    return _in_frame(apply(inner, derived.left, x, _cells(w, right_rank, inner)), frame, inner)
+
+
+@rule(monadic="op⌺")
+def _stencil(lanes: Lanes, derived: Stencil, _: None, w: Lifted) -> Lifted | None:
+    if isinstance(derived.right, Held) or not isinstance(w, Dense) or 0 in w.shape:
         return None
-    whole = spread(results, inner.count)
-    check_width(math.prod(frame + whole.shape), lanes.count)
-    data = np.moveaxis(whole.array.data.reshape(*whole.shape, -1, lanes.count), -2, 0)
-    return whole.holding(data.reshape(*frame, *whole.shape, lanes.count))
+    spans = derived.spans(numbered(w.shape))
+    frame = tuple([span.windows for span in spans])
+    if not frame or 0 in frame:
+        return None
+    inner = _repeated(lanes, math.prod(frame))
+    paddings = np.meshgrid(*[span.padding() for span in spans], indexing="ij")
+    left = Dense(Array(np.repeat(np.reshape(paddings, (len(frame), -1)), lanes.count, -1)))
+    windows = _cells(Dense(window_view(w.array, spans)), len(w.shape), inner)
+    return _in_frame(apply(inner, derived.left, left, windows), frame, inner)
+
+
+def _in_frame(results: Lifted, frame: Shape, inner: InnerLanes) -> Lifted | None:
+    """The results of the inner lanes, as the cells of an array for each outer lane."""
+    if not is_dense(results := tight(results)):
+        return None
+    whole, count = spread(results, inner.count), inner.outer.count
+    check_width(math.prod(frame + whole.shape), count)
+    data = np.moveaxis(whole.array.data.reshape(*whole.shape, -1, count), -2, 0)
+    return whole.holding(data.reshape(*frame, *whole.shape, count))
 
 
 def _cells(value: Lifted, rank: int, inner: InnerLanes) -> Lifted:
