@@ -3,9 +3,12 @@
 from typing import Any
 
 from miniapl.errors import APLError
-from miniapl.python import pickling  # noqa: F401  (importing it lets functions be pickled)
-from miniapl.python.dataframes import from_frame, to_datetime, to_frame
-from miniapl.python.workspace import Workspace, apl
+from miniapl.values.headroom import uncollected
+
+with uncollected():
+    from miniapl.python import pickling  # noqa: F401  (importing it lets functions be pickled)
+    from miniapl.python.dataframes import from_frame, to_datetime, to_frame
+    from miniapl.python.workspace import Workspace, apl
 
 __version__ = "0.1.0"
 __all__ = ["APLError", "Workspace", "apl", "from_frame", "to_datetime", "to_frame"]

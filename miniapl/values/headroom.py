@@ -1,8 +1,12 @@
-"""Stopping short of a limit on memory: Python and NumPy can crash on its very last bytes."""
+"""Memory: pausing the collector, and stopping short of a limit, on whose last bytes Python and
+NumPy can crash."""
 
 from __future__ import annotations
 
+import contextlib
+import gc
 import mmap
+from collections.abc import Iterator
 
 _HEADROOM, _BYTES_PER_CHECK = 12 << 20, 1 << 19
 _AMPLE = 15  # checks that are skipped when there is room for them all: each is a system call
@@ -28,3 +32,16 @@ def count_bytes(size: int) -> None:
             _unchecked = 0
             if not has_room(_HEADROOM):
                 raise MemoryError
+
+
+@contextlib.contextmanager
+def uncollected() -> Iterator[None]:
+    """Hold off the garbage collector, whose passes over many new objects can double the time."""
+    collecting = gc.isenabled()
+    try:
+        if collecting:  # if not, another thread may be about to turn it on again
+            gc.disable()
+        yield
+    finally:
+        if collecting:
+            gc.enable()

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import gc
 from itertools import pairwise
 
 import numpy as np
 
 from miniapl.values.arrays import Array, Data, Shape, to_str
+from miniapl.values.headroom import uncollected
 from miniapl.values.listed import LISTED_BY_KIND, LISTING_COSTS
 
 _LONGEST_TEXT, _LONGEST_LIST = 256, 8  # items, of the pieces that are boxed as strings or lists
@@ -47,14 +47,8 @@ class Packed(Unboxed):
         self.offsets = offsets
 
     def _boxed(self) -> Data:
-        collecting = gc.isenabled()
-        try:
-            if collecting:  # if not, another thread may be about to turn it on again
-                gc.disable()  # its passes over so many new objects would double the time
+        with uncollected():
             pieces = self._pieces()
-        finally:
-            if collecting:
-                gc.enable()
         return np.fromiter(pieces, object, len(pieces))
 
     def _pieces(self) -> list[Array]:

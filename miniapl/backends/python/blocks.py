@@ -97,7 +97,8 @@ class Blocks(Assignments):
                     self.blocks(list(inside), depth + 1, start)
                 starts = starts[len(inside) :]
             else:
-                with self.block(f"if at == {starts.pop(0)}:"):
+                test = f"at == {starts.pop(0)}"
+                with self.block(f"if {test if self.looping or len(self.starts) > 1 else True}:"):
                     self.write_block(start, self.starts[start])
 
     def write_block(self, start: int, path: Path) -> None:

@@ -104,7 +104,7 @@ class _Function(Steps):
         if settings:
             self.entering.append(f"save_settings({self.constant(settings).code}, saved)")
             self.saves = True
-        self.opening.append("at = 0")
+        self.opening += ["at = 0"] * (len(self.starts) > 1)
 
     def _loop(self) -> None:
         slots = "".join([f"s{number}, " for number in range(self.body.slots)])

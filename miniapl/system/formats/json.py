@@ -2,10 +2,6 @@
 
 from __future__ import annotations
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 from miniapl.errors import domain_error
 from miniapl.runtime.arguments import is_text, string
 from miniapl.runtime.context import current_space
@@ -15,19 +11,7 @@ from miniapl.system.formats.json_import import parse, to_data, to_matrix
 from miniapl.system.options import Given, Option, Options, choice, level, one_of
 from miniapl.system.strings import is_nested, narrow_text, rows
 from miniapl.values.arrays import NULL, Array, Value, enclose, first, shape_of, text
-
-
-@contextmanager
-def _uncollected() -> Iterator[None]:
-    """Pause Python's collector, whose passes over so many new objects would triple the time."""
-    collecting = gc.isenabled()
-    try:
-        if collecting:  # if not, another thread may be about to turn it on again
-            gc.disable()
-        yield
-    finally:
-        if collecting:
-            gc.enable()
+from miniapl.values.headroom import uncollected
 
 
 def _null(value: Value, what: str) -> Value:
@@ -64,13 +48,13 @@ def convert_as(a: Value, w: Value, options: Given = ()) -> Value:
     as_matrix = chosen["Format"] == "M"
     if one_of(0, 1)(a, "the left argument of ⎕JSON"):
         writer = Writer(chosen)
-        with _uncollected():
+        with uncollected():
             return narrow_text(writer.matrix(w) if as_matrix else writer.data(w))
     if isinstance(w, Array) and is_text(w) and len(w.shape) == 2:
         source = "\n".join(rows(w))
     else:
         source = string(w, "the JSON to read")
-    with _uncollected():
+    with uncollected():
         document = parse(source, chosen["Dialect"] == "JSON5", as_matrix)
         if as_matrix:
             return to_matrix(document, chosen["Null"])

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import ctypes
 import functools
-import gc
 import time
 from collections.abc import Callable
 from typing import Any
@@ -30,6 +29,7 @@ from miniapl.runtime.registry import FUNCTIONS
 from miniapl.runtime.settings import DECIMAL
 from miniapl.values.arrays import Array, Value, empty
 from miniapl.values.functions import NOT_ARRAYS, Function
+from miniapl.values.headroom import uncollected
 from miniapl.values.listed import LISTED, Rows
 from miniapl.values.numbers import EXACT_INT, FINE_EXACT_INT, FINE_TOLERANCE, int_type
 from miniapl.values.packed import Packed, PackedGrid
@@ -148,15 +148,10 @@ class Run:
     def _values_of(self, words: list[int]) -> list[Value]:
         self.pinned.append(given := list[Value]())
         self.set(result=id(given), sealing=1)
-        give_out, collecting = _library(crossing.give_out), gc.isenabled()
-        try:
-            if collecting:
-                gc.disable()  # its passes over so many new objects would take most of the time
+        give_out = _library(crossing.give_out)
+        with uncollected():
             for word in words:
                 self._checked(give_out(self.address, word))
-        finally:
-            if collecting:
-                gc.enable()
         return given
 
     def changes(self) -> list[tuple[Cell, Any]]:
