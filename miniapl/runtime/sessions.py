@@ -24,6 +24,9 @@ Shortcut = Callable[[Any, Value | None, Value], Value | None]
 class Session:
     """Where output goes, how it is drawn, what went wrong last, and the root namespace."""
 
+    # Each compiled call reads the last four, and slots are quickest.
+    __slots__ = ("__dict__", "__weakref__", "lenders", "poll", "shy", "space")
+
     def __init__(self, io: int = 0, generator: int = 0) -> None:
         self.root = Namespace(self, None, "#", Settings(io))
         self.home = self.root  # where the next input runs; ⎕CS changes it
