@@ -12,6 +12,7 @@ from collections import Counter
 import pytest
 from native_code import needs_native, use_eagerly
 from phrases import SETUP, exactly, phrase
+from spies import calls
 
 from miniapl import APLError, Workspace
 from miniapl.backends import profiles
@@ -245,8 +246,7 @@ def test_every_back_end_agrees_with_the_evaluator(monkeypatch, taken):
 
 def test_a_loop_that_is_disturbed_agrees_with_the_evaluator(monkeypatch):
     monkeypatch.setattr(profiles, "_RUNS_PER_COMPILE", 1)
-    surprises, surprised = [], units.Unit._surprised
-    monkeypatch.setattr(units.Unit, "_surprised", lambda *a: surprises.append(1) or surprised(*a))
+    surprises = calls(monkeypatch, units.Unit, "_surprised")
     for seed in range(60):
         agree(LoopAuthor(seed).inputs(), seed % 2)
     assert len(surprises) > 100

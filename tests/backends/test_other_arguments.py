@@ -11,6 +11,7 @@ import time
 import pytest
 from native_code import needs_native, use_eagerly
 from phrases import EVERY_FORM, SETUP, exactly
+from spies import calls
 
 from miniapl import Workspace
 from miniapl.backends import profiles
@@ -135,8 +136,7 @@ def keep_first_code(patch):
 
 def test_generated_python(monkeypatch):
     keep_first_code(monkeypatch)
-    surprises, surprised = [], units.Unit._surprised
-    monkeypatch.setattr(units.Unit, "_surprised", lambda *a: surprises.append(1) or surprised(*a))
+    surprises = calls(monkeypatch, units.Unit, "_surprised")
     compare(range(300), "on")
     assert len(surprises) > 1000
 

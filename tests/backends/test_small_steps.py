@@ -5,6 +5,7 @@ import random
 import weakref
 
 import pytest
+from spies import calls
 
 from miniapl import APLError, Workspace
 from miniapl.backends.evaluator import expressions
@@ -69,12 +70,6 @@ def test_an_attempt_on_a_short_vector(monkeypatch, phrase, arguments):
     monkeypatch.setitem(attempts.ATTEMPTS, phrase, (noted, kinds))
     assert compiled.run(source) == Workspace(accelerate="off").run(source)
     assert found[-1] is not None
-
-
-def calls(monkeypatch, owner, name):
-    made, function = [], getattr(owner, name)
-    monkeypatch.setattr(owner, name, lambda *given: made.append(0) or function(*given))
-    return made
 
 
 def loop(start, body, result):

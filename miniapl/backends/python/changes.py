@@ -203,10 +203,8 @@ class Changes(Names):
         array, store = f"{cell}.value", f"{''.join([f'[{each}]' for each in places])} = {stored}"
         use, test = "listed", f"{array}.__class__ is {storage}"
         if len(places) == 2:
-            use, test = (
-                "rows",
-                f"{array}.__class__ is Rows and {array}.kind == {storage[0].lower()!r}",
-            )
+            use = "rows"
+            test = f"{array}.__class__ is Rows and {array}.kind == {storage[0].lower()!r}"
         if kept := self.keeping(cell, storage + use):
             self.line(f"if {kept}: {kept}{store}")
             self.line(f"elif {_alone(cell, test)}: {kept} = {array}.{use}; {kept}{store}")

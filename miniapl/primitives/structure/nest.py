@@ -130,7 +130,8 @@ def _contents(w: Array) -> list[Value]:
 
 
 def _unnest(z: Value) -> Value:
-    return first(z) if isinstance(z, Array) and not z.shape and z.depth == 2 else z
+    inside = first(z) if isinstance(z, Array) and not z.shape else None
+    return inside if isinstance(inside, Array) and not is_nested(inside) else z
 
 
 @monad("⊆", "Nest", example="⊆'stone'", aliases="enclose-if-simple", inverse=_unnest)
